@@ -1,0 +1,81 @@
+"""What the layers above may ask of a table, whichever library it came from."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leanfit.data.columns import Column
+from leanfit.errors import LeanfitError, quoted, suggestion
+
+# A Polars or a pandas DataFrame: users get back the kind that they gave.
+NativeTable: TypeAlias = Any
+
+# A result's columns. In an array of floats, NaN becomes null.
+Columns: TypeAlias = Mapping[str, NDArray[Any] | Sequence[Any]]
+
+
+class Table(ABC):
+    """A snapshot of the user's table. Columns are converted when first asked for."""
+
+    def __init__(self, native: NativeTable, names: Sequence[str]) -> None:
+        self.native = native
+        self.names = tuple(names)
+        self.n_rows = len(native)
+        self._positions = {name: position for position, name in enumerate(names)}
+        self._converted: dict[str, Column] = {}
+        if len(self._positions) < len(names):
+            twice = [name for name, count in Counter(names).items() if count > 1]
+            raise LeanfitError(f"More than one column is named {quoted(twice)}. Rename them.")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._positions
+
+    def __getitem__(self, name: str) -> Column:
+        column = self._converted.get(name)
+        if column is None:
+            if name not in self:
+                raise LeanfitError(self.describe_absent(name))
+            column = self._converted[name] = self._convert(self._positions[name])
+        return column
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_converted": {}}
+
+    def describe_absent(self, name: str) -> str:
+        """The message for a column that the table lacks."""
+        longer = [other for other in self.names if name and other.startswith(name)]
+        if len(longer) == 1 and not longer[0].replace(".", "_").isidentifier():
+            return f"No column `{name}`. Did you mean `{longer[0]}`? Type it with the backquotes."
+        return f"No column `{name}`. {suggestion(name, self.names)}".strip()
+
+    def row_label(self, position: int) -> str:
+        """How the user knows a row: by its index in pandas, or else counting from 1."""
+        return str(position + 1)
+
+    @abstractmethod
+    def _convert(self, position: int) -> Column: ...
+
+    @staticmethod
+    @abstractmethod
+    def build(columns: Columns) -> NativeTable:
+        """A new table of this kind."""
+
+    def beside(self, columns: Columns) -> NativeTable:
+        """A new table of this kind, with a row for each of this table's, and its index."""
+        return self.build(columns)
+
+    @abstractmethod
+    def extended(self, columns: Mapping[str, NDArray[np.float64]]) -> NativeTable:
+        """This table with more columns."""
+
+
+def unusable(name: str, dtype: object) -> LeanfitError:
+    """The error for a column that holds neither numbers, text, booleans nor dates."""
+    return LeanfitError(
+        f"Column `{name}` has the type {dtype}, which a model cannot use. "
+        "Convert it to numbers or text, or leave it out."
+    )

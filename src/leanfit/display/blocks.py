@@ -1,0 +1,69 @@
+"""The pieces of a document. Results describe themselves in these, and renderers draw them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2  # 1 titles a result, and 2 a part of it
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Sentences. Text between backquotes is a name, which a page sets in a fixed font."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """A paragraph that the reader should not miss."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """A formula or an equation."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A few named figures, such as S and R²."""
+
+    items: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of a grid, with its cells already formatted."""
+
+    header: str
+    cells: Sequence[str]
+    numeric: bool = True  # numbers align right and never wrap
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Its first field labels the rows."""
+
+    fields: Sequence[Field]
+    caption: str = ""
+    footnote: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: "Figure"
+    alt: str
+
+
+Block: TypeAlias = Heading | Paragraph | Note | Code | Facts | Grid | Picture

@@ -1,0 +1,77 @@
+"""The exception and the warning, and the phrases that their messages share."""
+
+import inspect
+import warnings
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class LeanfitError(ValueError):
+    """A fault in the input. The message names the cause and, where there is one, the fix."""
+
+
+class LeanfitWarning(UserWarning):
+    """A notice about a result. The result keeps the same text in `notes`."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Raise each note as a warning that points at the user's own line of code."""
+    for note in notes:
+        frame, depth = inspect.currentframe(), 1
+        while frame and frame.f_globals.get("__name__", "").startswith("leanfit."):
+            frame, depth = frame.f_back, depth + 1
+        warnings.warn(note, LeanfitWarning, stacklevel=depth)
+
+
+def listing(items: Iterable[object], last: str = "and", most: int = 8) -> str:
+    """Join items as a sentence would: "a, b and c"."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def quoted(names: Iterable[object], last: str = "and", most: int = 8) -> str:
+    """Join names, each between backquotes."""
+    texts = (str(name) for name in names)
+    return listing((text if "`" in text else f"`{text}`" for text in texts), last, most)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Write "1 row" or "2 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(name: str, options: Iterable[str]) -> str:
+    """Offer the option nearest to a misspelt name, or else list the options."""
+    by_case = {option.casefold(): option for option in options}
+    if nearest := get_close_matches(name.casefold(), by_case, n=1):
+        return f"Did you mean {quoted([by_case[nearest[0]]])}?"
+    return f"Choose from {quoted(by_case.values(), 'or', most=15)}." if by_case else ""
+
+
+def require_choice(argument: str, value: object, options: Collection[str]) -> str:
+    """Return the option that `value` spells, in any letter case."""
+    for option in options:
+        if str(value).casefold() == option.casefold():
+            return option
+    raise LeanfitError(f"`{argument}` cannot be {value!r}. Choose {quoted(options, 'or', 15)}.")
+
+
+def require_probability(argument: str, value: object) -> float:
+    """Return `value` if it lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise LeanfitError(f"`{argument}` must be a proportion between 0 and 1, not {value!r}.")
+    return float(value)
+
+
+def require_count(argument: str, value: object, least: int = 0) -> int:
+    """Return `value` if it is a whole number of at least `least`."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise LeanfitError(
+            f"`{argument}` must be a whole number of {least} or more, not {value!r}."
+        )
+    return int(value)

@@ -1,0 +1,124 @@
+"""Terms and formulas as values, and which terms are marginal to which."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from leanfit.errors import LeanfitError, quoted, suggestion
+from leanfit.formula.parser import parse_expression
+from leanfit.formula.syntax import Call, Chain, Constant, Node, unbracket
+
+
+class Term:
+    """A main effect or an interaction. `a:b` equals `b:a`."""
+
+    __slots__ = ("key", "label", "variables")
+
+    def __init__(self, variables: Iterable[Node]) -> None:
+        self.variables = tuple(variables)
+        labels = [variable.label for variable in self.variables]
+        self.label = ":".join(labels)
+        self.key = frozenset(labels)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return self.label
+
+    @property
+    def degrees(self) -> dict[str, int]:
+        """The power of each underlying variable: `a:I(x^2)` has a once and x twice."""
+        degrees: dict[str, int] = {}
+        for base, power in map(_as_power, self.variables):
+            degrees[base] = degrees.get(base, 0) + power
+        return degrees
+
+    @property
+    def order(self) -> int:
+        """The total degree: 2 for both `a:b` and `I(x^2)`."""
+        return sum(self.degrees.values())
+
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns that the term reads."""
+        return list(dict.fromkeys(n.name for node in self.variables for n in node.names()))
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula with its operators and `.` expanded, and its terms in R's order."""
+
+    response: Node
+    terms: tuple[Term, ...]
+    intercept: bool = True
+    offsets: tuple[Call, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.response} ~ {self.right_side}"
+
+    @property
+    def right_side(self) -> str:
+        parts = [part.label for part in self.terms] + [part.label for part in self.offsets]
+        return " + ".join(parts if self.intercept else ["0", *parts]) or "1"
+
+    @cached_property
+    def predictors(self) -> tuple[Node, ...]:
+        """The distinct variables of the terms."""
+        return tuple({v.label: v for term in self.terms for v in term.variables}.values())
+
+    @cached_property
+    def margins(self) -> tuple[tuple[int, int], ...]:
+        """Each pair of positions (i, j) where term i must stay in a model while term j does."""
+        degrees = [term.degrees for term in self.terms]
+        holders = defaultdict(set)
+        for position, powers in enumerate(degrees):
+            for base in powers:
+                holders[base].add(position)
+        return tuple(
+            (low, high)
+            for low, powers in enumerate(degrees)
+            for high in sorted(set.intersection(*(holders[base] for base in powers)))
+            if powers != degrees[high] and Counter(powers) <= Counter(degrees[high])
+        )
+
+    def keeping(self, positions: Iterable[int]) -> "Formula":
+        """The submodel with the terms at these positions."""
+        return replace(self, terms=tuple(self.terms[position] for position in positions))
+
+    def find(self, labels: Sequence[str] | str) -> list[int]:
+        """The positions, in ascending order, of terms that a user names."""
+        positions = {term.key: position for position, term in enumerate(self.terms)}
+        found = set()
+        for label in [labels] if isinstance(labels, str) else labels:
+            # A column's bare name serves even where a formula would need backquotes.
+            position = positions.get(frozenset([label]), positions.get(frozenset([f"`{label}`"])))
+            if position is None:
+                position = positions.get(_key_of(label))
+            if position is None:
+                hint = suggestion(str(label), (term.label for term in self.terms))
+                raise LeanfitError(f"The model has no term {quoted([label])}. {hint}".strip())
+            found.add(position)
+        return sorted(found)
+
+
+def _key_of(label: str) -> frozenset[str]:
+    try:
+        node = parse_expression(label)
+    except LeanfitError:
+        return frozenset()
+    is_interaction = isinstance(node, Chain) and node.links[0][0] == ":"
+    return frozenset(part.label for part in (node.children if is_interaction else [node]))
+
+
+def _as_power(variable: Node) -> tuple[str, int]:
+    match variable:
+        case Call("I", (Chain(base, (("^", Constant(float(power))),)),)) if (
+            power.is_integer() and power >= 1
+        ):
+            return unbracket(base).label, int(power)
+    return variable.label, 1
