@@ -1,0 +1,50 @@
+"""Writing a file so that a failure never leaves half of one."""
+
+import errno
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from leanfit.errors import LeanfitError
+
+
+def write_whole(path: str | os.PathLike[str], content: str) -> None:
+    """Write UTF-8 text. If that fails, a file already at `path` is left as it was."""
+    try:
+        _replace(Path(path).expanduser(), content.encode("utf-8", "backslashreplace"))
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise LeanfitError(
+            f"Cannot write `{os.fspath(path)}`: {cause[:1].lower()}{cause[1:].rstrip('.')}."
+        ) from error
+
+
+def _replace(path: Path, content: bytes) -> None:
+    _require_writable(path)
+    target = path.resolve()  # a link keeps pointing at the new content
+    draft = target.with_name(f".leanfit-{os.urandom(6).hex()}.tmp")
+    try:
+        # `tempfile` would make a file that only its owner can read.
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _require_writable(path: Path) -> None:
+    """Refuse what a rename would overwrite in silence, or fail on with a vague message."""
+    if path.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder. Add a file name")
+    if not path.parent.is_dir():
+        raise OSError(errno.ENOENT, f"there is no folder `{path.parent}`. Create it first")
+    if path.exists() and not path.is_file():
+        raise OSError(errno.EINVAL, "it is not an ordinary file")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "the file is read-only")

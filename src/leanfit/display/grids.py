@@ -1,0 +1,90 @@
+"""A grid fitted to a width in terminal cells. No digit is ever cut."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from leanfit.display.blocks import Field
+from leanfit.display.text import width_of, wrap
+
+_GAP = "  "
+_NARROWEST = 20  # text wrapped tighter than this is harder to read than a split grid
+
+
+class Panel(NamedTuple):
+    """The lines of some fields that fit side by side."""
+
+    header: list[str]
+    body: list[str]
+
+
+def panels(fields: Sequence[Field], width: int) -> list[Panel]:
+    """Wrap the text if that is enough. Otherwise split the fields, repeating the first."""
+    if _fits(fields, _widths(fields, width), width):
+        return [_panel(fields, width)]
+    label, *others = fields
+    label_width = min(_natural(label), max(width // 2, _NARROWEST))
+    groups: list[list[Field]] = [[]]
+    for unit in _units(others):
+        trial = [*groups[-1], *unit]
+        if groups[-1] and not _fits([label, *trial], [label_width, *map(_natural, trial)], width):
+            groups.append([])
+        groups[-1] += unit
+    return [_panel([label, *group], width) for group in groups]
+
+
+def _units(fields: Sequence[Field]) -> list[list[Field]]:
+    """A field with no header, such as the stars, annotates the one before and stays with it."""
+    units: list[list[Field]] = []
+    for field in fields:
+        if field.header or not units:
+            units.append([])
+        units[-1].append(field)
+    return units
+
+
+def _natural(field: Field) -> int:
+    return max(map(width_of, [field.header, *field.cells]))
+
+
+def _fits(fields: Sequence[Field], widths: Sequence[int], width: int) -> bool:
+    return sum(widths) + len(_GAP) * (len(fields) - 1) <= width
+
+
+def _widths(fields: Sequence[Field], width: int) -> list[int]:
+    """Narrow the widest fields of text until the grid fits, or they can give no more."""
+    natural = widths = [_natural(field) for field in fields]
+    for limit in range(width, _NARROWEST - 1, -1):
+        if _fits(fields, widths, width):
+            break
+        widths = [
+            size if field.numeric else min(size, limit)
+            for field, size in zip(fields, natural, strict=True)
+        ]
+    return widths
+
+
+def _panel(fields: Sequence[Field], width: int) -> Panel:
+    widths = _widths(fields, width)
+
+    def lines(cells: Sequence[str]) -> list[str]:
+        # A wrapped label hangs, so that its second line does not pass for a new row.
+        stacks = [
+            [cell] if width_of(cell) <= size else wrap(cell, size, rest="" if place else "  ")
+            for place, (cell, size) in enumerate(zip(cells, widths, strict=True))
+        ]
+        return [
+            _GAP.join(map(_pad, line, widths, fields)).rstrip()
+            for line in zip_longest(*stacks, fillvalue="")
+        ]
+
+    headers = [field.header for field in fields]
+    rows = zip(*(field.cells for field in fields), strict=True)
+    return Panel(
+        lines(headers) if any(headers) else [], [line for row in rows for line in lines(row)]
+    )
+
+
+def _pad(cell: str, width: int, field: Field) -> str:
+    padding = " " * (width - width_of(cell))
+    return padding + cell if field.numeric else cell + padding
