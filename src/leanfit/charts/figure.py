@@ -1,0 +1,63 @@
+"""A figure that needs no pyplot, and so leaves the user's backend and open figures alone."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.figure
+
+from leanfit import errors
+
+_DPI = 192  # twice the 96 pixels of a CSS inch
+_HARMLESS = (
+    r"Glyph \d+ .*missing from|Matplotlib currently does not support|constrained_layout not applied"
+)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide warnings about fonts and fit, which come from a column's name and not from a fault."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", _HARMLESS, UserWarning)
+        yield
+
+
+class Figure(matplotlib.figure.Figure):
+    """A Matplotlib figure that displays itself in a notebook, and opens with `show()`."""
+
+    # Text is measured and drawn long after it is set, so each way in is kept quiet.
+    def draw(self, *args: Any, **kwargs: Any) -> None:
+        with _quietly():
+            super().draw(*args, **kwargs)
+
+    def get_tightbbox(self, *args: Any, **kwargs: Any) -> Any:
+        with _quietly():
+            return super().get_tightbbox(*args, **kwargs)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with _quietly():
+            super().savefig(*args, **kwargs)
+
+    def show(self, warn: bool = True) -> None:
+        """Open the figure in a window. A script waits until the window is closed."""
+        from matplotlib import pyplot
+        from matplotlib.backends.registry import BackendFilter, backend_registry
+
+        windowless = backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE)  # type: ignore[no-untyped-call]
+        if pyplot.get_backend().lower() in windowless:
+            if warn:
+                errors.warn(['No window can open here. Save the figure: `.savefig("plot.png")`.'])
+            return
+        manager = self.canvas.manager
+        if manager is None or not pyplot.fignum_exists(manager.num):
+            # pyplot shows only what it has made, so this figure is handed over as newly made.
+            adopt: Any = lambda *args, **kwargs: self  # noqa: E731
+            pyplot.figure(FigureClass=adopt)
+        pyplot.show()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=_DPI)
+        return buffer.getvalue(), {"width": round(self.get_figwidth() * _DPI / 2)}
