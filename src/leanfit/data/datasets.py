@@ -18,5 +18,7 @@ def dataset_names() -> list[str]:
 def dataset(name: str) -> pl.DataFrame:
     """A bundled data set, such as "penguins" or "trees", as a Polars table."""
     if name not in dataset_names():
-        raise LeanfitError(f"No bundled data set `{name}`. {suggestion(str(name), dataset_names())}")
+        raise LeanfitError(
+            f"No bundled data set `{name}`. {suggestion(str(name), dataset_names())}"
+        )
     return read(_FOLDER / f"{name}.csv")

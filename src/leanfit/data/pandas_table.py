@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from leanfit.data.columns import Column, days, from_booleans, labelled, level_label
 from leanfit.data.table import Columns, NativeTable, Table, unusable
+from leanfit.errors import LeanfitError
 
 # From pandas 3 on, a shallow copy is a snapshot: whoever writes first gets their own data.
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -26,6 +27,17 @@ class PandasTable(Table):
 
     def row_label(self, position: int) -> str:
         return str(self.native.index[position])
+
+    def aligned(self, values: Any, argument: str) -> Any:
+        index = self.native.index
+        if not isinstance(values, pd.Series) or values.index.equals(index):
+            return values
+        if values.index.is_unique and index.isin(values.index).all():
+            return values.reindex(index)
+        raise LeanfitError(
+            f"The index of `{argument}` does not match the table's. "
+            "To pair them by position, pass `.to_numpy()`."
+        )
 
     @staticmethod
     def build(columns: Columns) -> NativeTable:

@@ -56,6 +56,10 @@ class Table(ABC):
         """How the user knows a row: by its index in pandas, or else counting from 1."""
         return str(position + 1)
 
+    def aligned(self, values: Any, argument: str) -> Any:
+        """Values that were given beside the table, in the order of its rows."""
+        return values
+
     @abstractmethod
     def _convert(self, position: int) -> Column: ...
 

@@ -63,7 +63,9 @@ class _Expansion:
             match term.variables:
                 case (Call("offset") as offset,):
                     offsets.append(offset)
-                case _ if any(isinstance(v, Call) and v.function == "offset" for v in term.variables):
+                case _ if any(
+                    isinstance(v, Call) and v.function == "offset" for v in term.variables
+                ):
                     raise sides.right.span.error("An offset cannot be part of an interaction.")
                 case _ if sides.left.label in term.key:
                     self._notes.append(

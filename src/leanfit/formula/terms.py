@@ -1,11 +1,11 @@
-"""Terms and formulas as values, and which terms are marginal to which."""
+"""Terms and formulas as values."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from leanfit.errors import LeanfitError, quoted, suggestion
+from leanfit.formula.hierarchy import Hierarchy
 from leanfit.formula.parser import parse_expression
 from leanfit.formula.syntax import Call, Chain, Constant, Node, unbracket
 
@@ -72,29 +72,24 @@ class Formula:
         return tuple({v.label: v for term in self.terms for v in term.variables}.values())
 
     @cached_property
-    def margins(self) -> tuple[tuple[int, int], ...]:
-        """Each pair of positions (i, j) where term i must stay in a model while term j does."""
-        degrees = [term.degrees for term in self.terms]
-        holders = defaultdict(set)
-        for position, powers in enumerate(degrees):
-            for base in powers:
-                holders[base].add(position)
-        return tuple(
-            (low, high)
-            for low, powers in enumerate(degrees)
-            for high in sorted(set.intersection(*(holders[base] for base in powers)))
-            if powers != degrees[high] and Counter(powers) <= Counter(degrees[high])
-        )
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy([term.degrees for term in self.terms])
 
     def keeping(self, positions: Iterable[int]) -> "Formula":
         """The submodel with the terms at these positions."""
         return replace(self, terms=tuple(self.terms[position] for position in positions))
 
-    def find(self, labels: Sequence[str] | str) -> list[int]:
-        """The positions, in ascending order, of terms that a user names."""
-        positions = {term.key: position for position, term in enumerate(self.terms)}
-        found = set()
+    @cached_property
+    def _positions(self) -> dict[frozenset[str], int]:
+        return {term.key: position for position, term in enumerate(self.terms)}
+
+    def find(self, labels: Iterable[Term | str] | str) -> list[int]:
+        """The positions, in ascending order, of terms or their labels."""
+        positions, found = self._positions, set()
         for label in [labels] if isinstance(labels, str) else labels:
+            if isinstance(label, Term):
+                found.add(positions[label.key])
+                continue
             # A column's bare name serves even where a formula would need backquotes.
             position = positions.get(frozenset([label]), positions.get(frozenset([f"`{label}`"])))
             if position is None:

@@ -1,0 +1,3 @@
+from leanfit.cli import main
+
+main()

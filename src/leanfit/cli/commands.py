@@ -1,0 +1,112 @@
+"""The commands, and how their faults reach the user."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import leanfit as lf
+from leanfit.cli.options import (
+    AlphaEnter,
+    AlphaRemove,
+    Criterion,
+    Direction,
+    File,
+    FormulaText,
+    Keep,
+    MaxTerms,
+    Output,
+    Subset,
+    Weights,
+)
+from leanfit.display import Paragraph, printable, show
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    """Run a command. A fault in the input is one short message and exit status 1."""
+    with warnings.catch_warnings():
+        # Each result prints its own notes.
+        warnings.simplefilter("ignore", lf.LeanfitWarning)
+        try:
+            app(prog_name="leanfit")
+        except lf.LeanfitError as error:
+            typer.echo(f"Error: {printable(str(error))}", err=True)
+            sys.exit(1)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        typer.echo(f"leanfit {lf.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """From a table and a formula to the simplest adequate statistical model."""
+
+
+@app.command(epilog='Example: leanfit fit trees "Volume ~ Girth + Height"')
+def fit(file: File, formula: FormulaText, weights: Weights = None, subset: Subset = None) -> None:
+    """Fit one model and print it."""
+    show(_fitted(file, formula, weights, subset).summary().blocks)
+
+
+@app.command(epilog='Example: leanfit report penguins "body_mass_g ~ ."')
+def report(
+    file: File,
+    formula: FormulaText,
+    output: Output = None,
+    direction: Direction = None,
+    criterion: Criterion = "aic",
+    alpha_enter: AlphaEnter = 0.05,
+    alpha_remove: AlphaRemove = 0.10,
+    keep: Keep = None,
+    max_terms: MaxTerms = None,
+    weights: Weights = None,
+    subset: Subset = None,
+) -> None:
+    """Search for a simpler model, print it, and write an HTML page."""
+    page = output or Path(f"{Path(file).stem}-report.html")
+    if page.exists() and Path(file).exists() and page.samefile(file):
+        raise lf.LeanfitError(f"The page would overwrite the data in `{file}`. Name another path.")
+    maximal = _fitted(file, formula, weights, subset)
+    if direction is None:
+        direction = "backward" if maximal.own_score.df_residual else "forward"
+    chosen = lf.stepwise(
+        maximal, direction, criterion, alpha_enter, alpha_remove, max_terms=max_terms, keep=keep
+    )
+    lf.report(chosen, page, source=Path(file).name)
+    show([*chosen.summary().blocks, Paragraph(f"Wrote {page}")])
+
+
+def _fitted(file: str, formula: str, weights: str | None, subset: str | None) -> Any:
+    if "~" in file and "~" not in formula:
+        raise lf.LeanfitError("The file comes first, and the formula second.")
+    return lf.lm(formula, _table(file), weights=weights, subset=subset)
+
+
+def _table(file: str) -> Any:
+    """A file of that name, or else a bundled data set."""
+    path = Path(file).expanduser()
+    if path.is_file() or path.suffix or len(path.parts) > 1:
+        return lf.read(path)
+    try:
+        return lf.dataset(file)
+    except lf.LeanfitError as error:
+        raise lf.LeanfitError(f"No file `{file}`. {error}") from None

@@ -1,0 +1,21 @@
+"""The arguments and options that the commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+File = Annotated[str, Argument(help="A CSV or Parquet file, or a bundled data set's name.")]
+FormulaText = Annotated[str, Argument(help='In quotation marks, such as "y ~ a * b" or "y ~ .".')]
+Weights = Annotated[str | None, Option(help='A column, or an expression such as "1 / sd^2".')]
+Subset = Annotated[str | None, Option(help='A condition on the rows, such as "age >= 18".')]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Where to write the page. By default NAME-report.html, here."),
+]
+Direction = Annotated[str | None, Option(help="backward, forward or both.")]
+Criterion = Annotated[str, Option(help="aic, aicc, bic, cp, adj_r_squared or p_value.")]
+AlphaEnter = Annotated[float, Option(help="With p_value: a term enters below this.")]
+AlphaRemove = Annotated[float, Option(help="With p_value: a term leaves above this.")]
+Keep = Annotated[list[str] | None, Option(help="A term that must stay. Repeat it for several.")]
+MaxTerms = Annotated[int | None, Option(help="The most terms that the model may have.")]

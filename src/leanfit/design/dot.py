@@ -1,0 +1,65 @@
+"""Decide which columns `.` stands for."""
+
+import numpy as np
+
+from leanfit.data import Column, Factor, Table
+from leanfit.data.columns import is_missing
+from leanfit.errors import LeanfitError, quoted
+from leanfit.formula.parser import Sides
+from leanfit.formula.syntax import Dot
+from leanfit.numerics.arrays import Bools
+
+_FEWEST_ROW_NUMBERS = 8
+
+
+def dot_columns(sides: Sides, table: Table, subset: Bools | None) -> tuple[list[str], list[str]]:
+    """The columns for `.`, and notes on those left out. A column that is named is never vetted."""
+    if not any(isinstance(node, Dot) for node in sides.right.walk()):
+        return [], []
+    response = {node.name for node in sides.left.names()} if sides.left else set()
+    named = {node.name for node in sides.right.names()}
+    columns, notes = [], []
+    useless: dict[str, list[str]] = {}
+    for name in table.names:
+        if name in response:
+            continue
+        if name not in named:
+            if flaw := _flaw(table, name, subset):
+                useless.setdefault(flaw, []).append(name)
+                continue
+            if _counts_rows(table[name]):
+                notes.append(
+                    f"{quoted([name])} looks like a row number, and `.` includes it. "
+                    "Unless it measures something, such as time, subtract it in the formula."
+                )
+        columns.append(name)
+    omitted = [f"`.` leaves out {quoted(names)}: {flaw}." for flaw, names in useless.items()]
+    return columns, omitted + notes
+
+
+def _flaw(table: Table, name: str, subset: Bools | None) -> str | None:
+    try:
+        column = table[name] if subset is None else table[name][subset]
+    except LeanfitError:
+        return "neither numbers nor text"
+    if isinstance(column, Factor):
+        n_levels = len(column.used_levels())
+        if n_levels > 2 and n_levels == np.count_nonzero(column.codes >= 0):
+            return "a different text in every row"
+        varies, is_empty = n_levels > 1, n_levels == 0
+    elif len(column) > 1 and abs(float(column[0]) - float(column[-1])) > 0:
+        return None
+    else:
+        present = column[~is_missing(column)]
+        varies, is_empty = bool((present != present[:1]).any()), not len(present)
+    return None if varies else "no values" if is_empty else "the same value in every row"
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether a column holds rising whole numbers from about 1, with few or none skipped."""
+    if isinstance(column, Factor) or len(column) < _FEWEST_ROW_NUMBERS:
+        return False
+    first, last = float(column[0]), float(column[-1])
+    if first not in (0, 1) or not len(column) - 1 <= last <= 1.25 * len(column):
+        return False
+    return bool((np.diff(column) >= 1).all() and (column % 1 == 0).all())

@@ -1,0 +1,101 @@
+"""Work out a formula's variables from a table. Nothing here reaches `eval`."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from leanfit.data import Column, Factor, Table
+from leanfit.design.functions import LEARNING, PLAIN, unlisted
+from leanfit.design.transforms import Transform
+from leanfit.design.values import Value, infix, prefix
+from leanfit.errors import LeanfitError, quoted
+from leanfit.formula.syntax import Brackets, Call, Chain, Constant, Name, Node, Prefix
+from leanfit.numerics.arrays import Ints, quiet
+
+Rows: TypeAlias = slice | Ints
+ALL = slice(None)
+
+_signature = cache(inspect.signature)
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Evaluates nodes on some rows. While `learning`, it fills `learned` from all the rows."""
+
+    table: Table
+    learned: dict[str, Transform]
+    learning: bool = False
+
+    def column(self, node: Node, rows: Rows = ALL) -> Column:
+        """A variable, which must have a value for each row."""
+        if isinstance(node, Name) and node.name in self.table:
+            column = self.table[node.name]
+            return column if rows is ALL else column[rows]
+        value = self._quietly(node, rows)
+        if isinstance(value, np.ndarray) and value.ndim:
+            return value[0] if value.ndim == 2 and len(value) == 1 else value
+        if isinstance(value, Factor) and any(name.name in self.table for name in node.names()):
+            return value
+        raise node.span.error(f"{quoted([node])} is not a variable: it has no value for each row.")
+
+    @quiet
+    def _quietly(self, node: Node, rows: Rows) -> Value:
+        return self._value(node, rows)
+
+    def _value(self, node: Node, rows: Rows) -> Value:
+        match node:
+            case Name(name) if name in self.table:
+                return self.table[name][rows]
+            case Name("pi"):
+                return math.pi
+            case Name(name):
+                raise node.span.error(self.table.describe_absent(name))
+            case Constant(value):
+                return value
+            case Brackets(inner):
+                return self._value(inner, rows)
+            case Prefix(symbol, operand):
+                return _at(node, prefix, symbol, self._value(operand, rows))
+            case Chain(first, links):
+                result = self._value(first, rows)
+                for symbol, operand in links:
+                    other = self._value(operand, rows)
+                    result = _at(node, infix, symbol, result, other, self.learning)
+                return result
+            case Call():
+                return self._call(node, rows)
+        raise node.span.error("`.` stands for columns only among the terms, not in a function.")
+
+    def _call(self, call: Call, rows: Rows) -> Value:
+        function = PLAIN.get(call.function) or LEARNING.get(call.function)
+        if function is None:
+            raise call.span.error(str(unlisted(call.function)))
+        arguments = [self._value(node, rows) for node in call.arguments]
+        keywords = {key.replace(".", "_"): self._value(node, rows) for key, node in call.keywords}
+        try:
+            first = _signature(function).bind(*arguments, **keywords).args[0]
+        except TypeError as error:
+            accepted = ", ".join(_signature(function).parameters)
+            raise call.span.error(
+                f"These are not the arguments of `{call.function}({accepted})`: {error}."
+            ) from None
+        if call.function in PLAIN:
+            return _at(call, function, *arguments, **keywords)
+        if call.label not in self.learned:
+            self.learned[call.label] = _at(call, LEARNING[call.function], *arguments, **keywords)
+        return _at(call, self.learned[call.label], first)
+
+
+def _at(node: Node, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """Call a function, and point any complaint of its at the node."""
+    try:
+        return function(*arguments, **keywords)
+    except LeanfitError as error:
+        raise node.span.error(str(error)) from None
+    except ValueError:
+        raise node.span.error("These values have different numbers of columns.") from None

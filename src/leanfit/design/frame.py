@@ -1,0 +1,207 @@
+"""A design bound to some rows of a table. It builds any block of the model's columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from leanfit.data import Column, Factor, Table
+from leanfit.data.columns import as_factor
+from leanfit.design.evaluate import ALL, Evaluator, Rows
+from leanfit.design.spec import Coding, Design, Part
+from leanfit.design.values import numbers
+from leanfit.formula.syntax import Node
+from leanfit.numerics.arrays import Floats, Ints, frozen, quiet
+from leanfit.numerics.blocks import Block
+
+# A term with more indicator columns than this is quicker to multiply as a sparse array.
+_SPARSE_WIDTH = 24
+_SPARSE_ROWS = 1_000
+_SAMPLE_ROWS = 512
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """How many rows of the table a model does not use, and why."""
+
+    by_subset: int = 0
+    missing: int = 0
+    zero_weight: int = 0
+    gaps: Mapping[str, int] = field(default_factory=dict)  # missing values, by column
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    design: Design
+    table: Table
+    rows: Ints | None  # positions in the table, or None for all of it
+    table_weights: Floats | None = None
+    weights_source: str = ""  # the column or expression, if the user named one
+    left_out: LeftOut = field(default_factory=LeftOut)
+    has_response: bool = True
+    # Factors, and variables that were short enough to keep, for every row of the table.
+    known: dict[str, Column] = field(default_factory=dict, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"known": {}}
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def width(self) -> int:
+        return self.design.width
+
+    @property
+    def dense_width(self) -> int:
+        return self.width if self._dense_at is None else len(self._dense_at)
+
+    @property
+    def positions(self) -> Ints:
+        """Where each row stands in the table."""
+        return np.arange(self.table.n_rows) if self.rows is None else self.rows
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.table_weights is None else self.table_weights[self._in_table(ALL)]
+
+    def row_label(self, row: int) -> str:
+        """How the user knows one of these rows."""
+        return self.table.row_label(int(row if self.rows is None else self.rows[row]))
+
+    def keeping(self, terms: Sequence[int]) -> "Frame":
+        """The frame of a submodel, on the same rows."""
+        return replace(self, design=self.design.keeping(terms))
+
+    def taking(self, rows: Ints) -> "Frame":
+        """The same design on some of these rows."""
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def spread(self, values: Floats) -> Floats:
+        """A value for each row of the table, with NaN on those left out."""
+        if self.rows is None:
+            return values
+        spread = np.full(self.table.n_rows, np.nan)
+        spread[self.rows] = values
+        return spread
+
+    def variable(self, node: Node, rows: Rows = ALL) -> Column:
+        """The values of any expression in the table's columns."""
+        return self._column(node, self._in_table(rows))
+
+    def response(self, rows: Rows = ALL) -> Floats:
+        return numbers(self.variable(self.design.formula.response, rows))
+
+    def offset(self, rows: Rows = ALL) -> Floats | float:
+        return sum(
+            (numbers(self.variable(node, rows)) for node in self.design.formula.offsets), 0.0
+        )
+
+    @quiet
+    def centre(self) -> Floats:
+        """Rough means, from rows all through the frame, of the columns that hold no indicator."""
+        sample = slice(0, self.n_rows, max(1, self.n_rows // _SAMPLE_ROWS))
+        shift = np.zeros(self.width)
+        buffer = np.empty((self.dense_width, len(range(self.n_rows)[sample])))
+        block = self.block(sample, shift, buffer)
+        means = np.add.reduce(block.dense, axis=1) / block.dense.shape[1]
+        shift[ALL if self._dense_at is None else self._dense_at] = means
+        shift[0] = 0.0
+        for coding in self.design.codings:
+            if any(part.first_level is not None for part in coding.parts):
+                shift[coding.start : coding.stop] = 0.0
+        return shift
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        """Build these rows in `buffer`. The last column is the response less any offset."""
+        where = self._in_table(rows)
+        buffer[0] = 1.0
+        filled, scattered = 1, []
+        for coding in self.design.codings:
+            if self._dense_at is not None and self._is_sparse(coding):
+                scattered.append(self._entries(coding, where))
+                continue
+            width = coding.stop - coding.start
+            self._fill(coding, where, shift, buffer[filled : filled + width])
+            filled += width
+        if self.has_response:
+            np.subtract(self.response(rows), shift[-1], out=buffer[-1])
+            if self.design.formula.offsets:
+                buffer[-1] -= self.offset(rows)
+        else:
+            buffer[-1] = 0.0
+        weights = None if self.table_weights is None else self.table_weights[where]
+        sparse = _sparse(scattered, self.width) if scattered else None
+        return Block(rows, buffer, weights, sparse, self._dense_at)
+
+    def _in_table(self, rows: Rows) -> Rows:
+        return rows if self.rows is None else self.rows[rows]
+
+    def _column(self, node: Node, where: Rows) -> Column:
+        column = self.known.get(node.label)
+        if column is None:
+            evaluator = Evaluator(self.table, self.design.learned)
+            if node.label not in self.design.levels:
+                return evaluator.column(node, where)
+            levels = self.design.levels[node.label]
+            column = self.known[node.label] = as_factor(evaluator.column(node)).recode(levels)
+        return column[where] if isinstance(column, Factor) or column.ndim == 1 else column[:, where]
+
+    def _fill(self, coding: Coding, where: Rows, shift: Floats, out: Floats) -> None:
+        first, *others = coding.parts
+        columns = self._part(first, where)
+        for part in others:
+            product = np.multiply(self._part(part, where)[..., None, :], columns, dtype=float)
+            columns = product.reshape(-1, out.shape[1])
+        if columns.dtype == bool:
+            np.copyto(out, columns)
+        else:
+            np.subtract(columns, shift[coding.start : coding.stop, None], out=out)
+
+    def _part(self, part: Part, where: Rows) -> Any:
+        column = self._column(part.variable, where)
+        if not isinstance(column, Factor):
+            return column
+        levels = np.arange(part.first_level or 0, len(column.levels), dtype=column.codes.dtype)
+        return column.codes == levels[:, None]
+
+    def _is_sparse(self, coding: Coding) -> bool:
+        """Whether a term is wide and has at most one entry in each row."""
+        return coding.stop - coding.start > _SPARSE_WIDTH and all(
+            part.first_level is not None or part.width == 1 for part in coding.parts
+        )
+
+    @cached_property
+    def _dense_at(self) -> Ints | None:
+        if self.n_rows < _SPARSE_ROWS:
+            return None
+        sparse = [i for i, coding in enumerate(self.design.codings) if self._is_sparse(coding)]
+        if not sparse:
+            return None
+        return frozen(np.delete(np.arange(self.width), self.design.columns_of(sparse)))
+
+    def _entries(self, coding: Coding, where: Rows) -> tuple[Any, Any]:
+        """The column and the value of each row's one entry in a sparse term."""
+        index: Any = coding.start
+        value: Any = 1.0
+        stride = 1
+        for part in coding.parts:
+            column = self._column(part.variable, where)
+            if isinstance(column, Factor):
+                level = column.codes.astype(np.int32) - (part.first_level or 0)
+                index, value = index + stride * np.maximum(level, 0), value * (level >= 0)
+            else:
+                value = value * numbers(column)
+            stride *= part.width
+        return index, value
+
+
+def _sparse(entries: Sequence[tuple[Any, Any]], width: int) -> Any:
+    from scipy.sparse import csr_array
+
+    indices, values = (np.stack(part, axis=1) for part in zip(*entries, strict=True))
+    starts = np.arange(0, indices.size + 1, len(entries), dtype=np.int32)
+    return csr_array((values.ravel(), indices.ravel(), starts), shape=(len(indices), width))

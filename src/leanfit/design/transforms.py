@@ -1,0 +1,205 @@
+"""Functions that learn from the data. Each returns a frozen transform of its first argument."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from leanfit.data.columns import Factor, as_factor, labelled, level_label
+from leanfit.design.values import Value, numbers
+from leanfit.errors import LeanfitError, suggestion
+from leanfit.numerics.arrays import Floats
+
+Transform: TypeAlias = Callable[[Value], Value]
+
+MAX_DEGREE = 30
+
+
+@dataclass(frozen=True)
+class Summary:
+    value: float
+
+    def __call__(self, x: Value) -> Value:
+        return self.value
+
+
+def summarising(statistic: Callable[[Floats], Any]) -> Callable[..., Transform]:
+    """A learner for `mean(x)` and its like, which always pass over missing values."""
+
+    def learn(x: Value, na_rm: Value = True) -> Transform:
+        return Summary(float(statistic(_finite(x))))
+
+    return learn
+
+
+@dataclass(frozen=True)
+class Scaling:
+    centre: float
+    spread: float
+
+    def __call__(self, x: Value) -> Value:
+        return (numbers(x) - self.centre) / self.spread
+
+
+def scale(x: Value, center: Value = True, scale: Value = True) -> Transform:
+    values = _finite(x)
+    centre = float(values.mean()) if center is True else _single(center, "center")
+    if scale is True:
+        spread = float(np.sqrt(np.square(values - centre).sum() / max(1, len(values) - 1)))
+    else:
+        spread = 1.0 if scale is False else _single(scale, "scale")
+    if not spread or (center is True and scale is True and np.ptp(values) == 0):
+        raise LeanfitError("A constant cannot be scaled.")
+    return Scaling(centre, spread)
+
+
+@dataclass(frozen=True)
+class Powers:
+    degree: int
+
+    def __call__(self, x: Value) -> Value:
+        return np.array([numbers(x) ** power for power in range(1, self.degree + 1)])
+
+
+@dataclass(frozen=True)
+class OrthogonalPolynomials:
+    """Forsythe's three-term recurrence, for columns of unit length on the data that it learned."""
+
+    origin: float
+    centres: tuple[float, ...]
+    lengths: tuple[float, ...]
+
+    def __call__(self, x: Value) -> Value:
+        values = numbers(x) - self.origin
+        columns = [np.zeros_like(values), np.full_like(values, 1 / self.lengths[0])]
+        for centre, before, length in zip(
+            self.centres, self.lengths, self.lengths[1:], strict=False
+        ):
+            columns.append(((values - centre) * columns[-1] - before * columns[-2]) / length)
+        return np.array(columns[2:])
+
+
+def poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Transform:
+    order = _single(degree, "degree")
+    if not order.is_integer() or not 1 <= order <= MAX_DEGREE:
+        raise LeanfitError(f"The degree must be a whole number from 1 to {MAX_DEGREE}.")
+    values = _finite(x)
+    if _single(raw, "raw"):
+        return Powers(int(order))
+    if len(np.unique(values[:1000])) <= order and (distinct := len(np.unique(values))) <= order:
+        raise LeanfitError(f"The degree must be below the number of distinct values, {distinct}.")
+    origin = float(values.mean())
+    values, centres, lengths = values - origin, [], [float(np.sqrt(len(values)))]
+    previous, current = np.zeros_like(values), np.full_like(values, 1 / lengths[0])
+    for _ in range(int(order)):
+        centres.append(float((values * current) @ current))
+        following = (values - centres[-1]) * current - lengths[-1] * previous
+        lengths.append(float(np.linalg.norm(following)))
+        previous, current = current, following / lengths[-1]
+    return OrthogonalPolynomials(origin, tuple(centres), tuple(lengths))
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """Rename levels and set their order. A level that is new stays, for prediction to refuse."""
+
+    names: Mapping[str, str]
+    ordered: bool = False
+
+    def __call__(self, x: Value) -> Value:
+        old = _factor(x)
+        labels = [self.names.get(level, level) for level in old.levels]
+        levels = list(dict.fromkeys([*self.names.values(), *labels]))
+        return labelled(old.codes, labels, levels, self.ordered)
+
+
+def factor(
+    x: Value, levels: Value | None = None, labels: Value | None = None, ordered: Value = False
+) -> Transform:
+    old = _factor(x)
+    order = old.levels if levels is None else _labels(levels)
+    if unlisted := [level for level in old.used_levels() if level not in order]:
+        raise LeanfitError(f"`levels` leaves out `{unlisted[0]}`. List it, or use `subset`.")
+    names = order if labels is None else _labels(labels)
+    if len(names) != len(order):
+        raise LeanfitError(f"`labels` needs one name for each of the {len(order)} levels.")
+    return Relabelling(dict(zip(order, names, strict=True)), ordered is True or old.ordered)
+
+
+def relevel(x: Value, ref: Value) -> Transform:
+    levels = _factor(x).levels
+    first = _known(_labels(ref), levels)
+    return Relabelling({level: level for level in (*first, *levels)})
+
+
+def merge(x: Value, *groups: Value) -> Transform:
+    """`merge(soil, c("clay", "loam"))` makes one level, "clay+loam", of the two."""
+    names = {level: level for level in _factor(x).levels}
+    for group in groups:
+        members = _known(_labels(group), tuple(names))
+        names |= dict.fromkeys(members, "+".join(members))
+    return Relabelling(names)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    scores: Mapping[str, float]
+
+    def __call__(self, x: Value) -> Value:
+        if not isinstance(x, Factor):
+            return numbers(x)
+        _known(x.used_levels(), tuple(self.scores))
+        return np.array([*(self.scores.get(level, np.nan) for level in x.levels), np.nan])[x.codes]
+
+
+def as_numeric(x: Value) -> Transform:
+    """Levels that are numbers keep their values. Other levels count from 1, and booleans from 0."""
+    if not isinstance(x, Factor):
+        return Scoring({})
+    try:
+        return Scoring({level: float(level) for level in x.levels})
+    except ValueError:
+        if not (x.ordered or x.is_boolean):
+            raise LeanfitError(
+                "These levels are not all numbers, and have no order to count them in. "
+                "Give one with `factor(x, levels = c(...), ordered = TRUE)`."
+            ) from None
+        return Scoring({level: float(n) for n, level in enumerate(x.levels, not x.is_boolean)})
+
+
+def _finite(x: Value) -> Floats:
+    values = numbers(x)
+    if values.ndim != 1:
+        raise LeanfitError("The first argument must be one column.")
+    is_finite = np.isfinite(values)
+    if not is_finite.any():
+        raise LeanfitError("The first argument has no finite values.")
+    return values if is_finite.all() else values[is_finite]
+
+
+def _single(value: Value, name: str) -> float:
+    number = numbers(value)
+    if number.ndim:
+        raise LeanfitError(f"`{name}` must be one number, not a column.")
+    return float(number)
+
+
+def _factor(x: Value) -> Factor:
+    if isinstance(x, Factor) or (isinstance(x, np.ndarray) and x.ndim == 1):
+        return as_factor(x)
+    raise LeanfitError("The first argument must be one column.")
+
+
+def _labels(value: Value) -> tuple[str, ...]:
+    items = value if isinstance(value, tuple) else (value,)
+    if any(isinstance(item, Factor | tuple) or np.ndim(item) for item in items):
+        raise LeanfitError('Name levels in quotation marks, as in `"a"` or `c("a", "b")`.')
+    return tuple(level_label(item[()] if isinstance(item, np.ndarray) else item) for item in items)
+
+
+def _known(labels: tuple[str, ...], levels: tuple[str, ...]) -> tuple[str, ...]:
+    for label in labels:
+        if label not in levels:
+            raise LeanfitError(f"There is no level `{label}`. {suggestion(label, levels)}")
+    return labels

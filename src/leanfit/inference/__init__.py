@@ -1,0 +1,1 @@
+"""ANOVA tables, comparisons and contrasts of fits."""

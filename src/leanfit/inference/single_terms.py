@@ -1,0 +1,72 @@
+"""Test each term that could leave a model, or join it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from leanfit.design import relearn
+from leanfit.errors import LeanfitError, warn
+from leanfit.formula import expand_change
+from leanfit.inference.tables import TestTable
+from leanfit.kernels.scores import Score, nested_test
+from leanfit.models.fit import Fit, require_fit
+
+
+def drop1(fit: Fit) -> TestTable:
+    """Test the removal of each term that no other term needs.
+
+    `tidy()` has `term df deviance aic statistic p_value`, for the model without that term.
+    """
+    formula = require_fit(fit, "drop1").frame.design.formula
+    included = np.ones((1, len(formula.terms)), dtype=bool)
+    droppable = formula.hierarchy.droppable(included)
+    positions = np.flatnonzero(droppable)
+    scores = fit.scorer().around(included, droppable)
+    names = [formula.terms[position].label for position in positions]
+    question = "Each row removes one term from the model and keeps all the others."
+    return _table(
+        fit, "Single-term deletions", question, names, scores[0, positions], scores[0, -1]
+    )
+
+
+def add1(fit: Fit, scope: str) -> TestTable:
+    """Test the addition of each term in `scope`, such as `"~ . + a + a:b"`, that could enter.
+
+    The rows are those complete over the whole scope. `tidy()` has the columns of `drop1`.
+    """
+    formula = require_fit(fit, "add1").frame.design.formula
+    is_bare = isinstance(scope, str) and "~" not in scope
+    wider, remarks = expand_change(f"~ . + {scope}" if is_bare else scope, formula)
+    terms = sorted(dict.fromkeys(formula.terms + wider.terms), key=lambda term: len(term.key))
+    upper = replace(formula, terms=tuple(terms))
+    included = np.array([[term in formula.terms for term in terms]], dtype=bool)
+    candidates = [terms[i] for i in np.flatnonzero(upper.hierarchy.addable(included))]
+    if not candidates:
+        raise LeanfitError('`scope` holds no term to add. Write it like "~ . + a + a:b".')
+    frame, losses = relearn(upper, fit.frame)
+    whole = fit.fit_to(frame)
+    scores = Score.stack([whole.score([*formula.terms, term]) for term in candidates])
+    base = replace(whole.refit(formula.terms), chosen_by=fit.chosen_by) if losses else fit
+    question = "Each row adds one term to the model."
+    names = [term.label for term in candidates]
+    table = _table(base, "Single-term additions", question, names, scores, base.own_score)
+    warn(remarks + losses)
+    return replace(table, notes=(*remarks, *losses))
+
+
+def _table(
+    fit: Fit, title: str, question: str, names: Sequence[str], scores: Score, own: Score
+) -> TestTable:
+    test = nested_test(scores, own)
+    columns = {
+        "term": names,
+        "df": test.df.astype(int),
+        "deviance": scores.deviance,
+        "aic": np.where(scores.is_perfect, np.nan, scores.aic),
+        "statistic": test.statistic,
+        "p_value": test.p_value,
+    }
+    if np.isfinite(own.aic) and not own.is_perfect:
+        question += f" The model's own AIC is {own.aic:.2f}."
+    return TestTable(fit, title, question, columns)

@@ -1,0 +1,1 @@
+"""Arrays and plain records in; scores, tests and sums of squares out."""

@@ -1,0 +1,31 @@
+"""Residuals on a common scale, and each row's pull on the fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.kernels.scores import ratio
+from leanfit.numerics.arrays import Floats, quiet
+
+
+class Influence(NamedTuple):
+    """NaN marks a row of leverage 1, which the model fits whatever its response."""
+
+    standardized: Floats
+    studentized: Floats
+    cooks_d: Floats
+    deleted: Floats  # the residual from a fit to all the other rows
+
+
+@quiet
+def influence(residuals: Floats, leverage: Floats, dispersion: float, rank: int) -> Influence:
+    """From residuals that already carry the root of their weights."""
+    df_residual = len(residuals) - rank
+    slack = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
+    standardized = ratio(residuals, np.sqrt(dispersion * slack))
+    squares = standardized**2
+    studentized = standardized * np.sqrt(ratio(df_residual - 1.0, df_residual - squares))
+    if df_residual < 2:
+        studentized[:] = np.nan
+    cooks_d = ratio(squares * leverage, slack * rank)
+    return Influence(standardized, studentized, cooks_d, residuals / slack)

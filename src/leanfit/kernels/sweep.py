@@ -1,0 +1,77 @@
+"""Goodnight's sweep operator, on a stack of cross-product matrices at once.
+
+Sweeping a term's columns moves it into a regression, or out again. The last diagonal entry is then
+the residual sum of squares, and the cost of every next move can be read off without fitting it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from leanfit.numerics.arrays import Bools, Floats, Ints
+
+
+class Sweeps:
+    """Regressions of the last column on whole terms, one for each matrix in a stack."""
+
+    def __init__(self, products: Floats, owners: Ints, n_terms: int) -> None:
+        self._matrices = products.copy()
+        self._owners = owners
+        self._included = np.zeros((len(products), n_terms), dtype=bool)
+        widths = np.bincount(owners, minlength=n_terms)
+        starts = np.cumsum(widths) - widths
+        self._by_width = [
+            (terms, starts[terms, None] + np.arange(width))
+            for width in np.unique(widths)
+            for terms in [np.flatnonzero(widths == width)]
+        ]
+
+    def rss(self, included: Bools) -> Floats:
+        """For each model, the residual sum of squares with each term toggled, and last as it is."""
+        self._move_to(included)
+        matrices = self._matrices
+        rss = np.empty((len(included), included.shape[1] + 1))
+        rss[:] = matrices[:, -1, -1:]
+        for terms, columns in self._by_width:
+            edge = matrices[:, -1, columns]
+            corner = matrices[:, columns[:, :, None], columns[:, None, :]]
+            is_single = columns.shape[1] == 1
+            solved = edge / corner[..., 0] if is_single else _solve(corner, edge)
+            rss[:, terms] -= (edge * solved).sum(axis=2)
+        return rss
+
+    def _move_to(self, included: Bools) -> None:
+        # Matrices that make the same move make it together.
+        moves = included.view(np.int8) - self._included.view(np.int8)
+        alike = defaultdict(list)
+        for problem in np.flatnonzero(moves.any(axis=1)).tolist():
+            alike[moves[problem].tobytes()].append(problem)
+        for problems in alike.values():
+            self._sweep(problems, moves[problems[0]][self._owners])
+        self._included = included.copy()
+
+    def _sweep(self, problems: Sequence[int], moves: Floats) -> None:
+        """Sweep in the columns whose move is 1, and out those whose move is -1."""
+        columns = np.flatnonzero(moves)
+        is_whole = len(problems) == len(self._matrices)
+        matrices = self._matrices if is_whole else self._matrices[problems]
+        rows, signs = matrices[:, columns], moves[columns, None]
+        if len(columns) == 1:
+            pivots = 1 / rows[:, :, columns]
+            scaled = pivots * rows
+            matrices -= rows.transpose(0, 2, 1) * scaled
+        else:
+            pivots = np.linalg.inv(rows[:, :, columns])
+            scaled = pivots @ rows
+            matrices -= rows.transpose(0, 2, 1) @ scaled
+        scaled *= signs
+        scaled[:, :, columns] = -pivots * (signs * signs.T)
+        matrices[:, columns] = scaled
+        matrices[:, :, columns] = scaled.transpose(0, 2, 1)
+        if not is_whole:
+            self._matrices[problems] = matrices
+
+
+def _solve(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(matrices, vectors[..., None])[..., 0], dtype=float)

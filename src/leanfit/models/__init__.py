@@ -1,0 +1,1 @@
+"""One short recipe for each kind of model: design, solve, assemble a result."""

@@ -1,0 +1,60 @@
+"""From a solution to named coefficients: classical, robust and standardised."""
+
+import numpy as np
+
+from leanfit.design import Frame
+from leanfit.errors import require_choice
+from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.scores import ratio
+from leanfit.numerics.arrays import Floats
+from leanfit.numerics.blocks import Block, total
+from leanfit.numerics.solution import Solution
+
+# The power of (1 - leverage) by which each estimator divides a squared residual.
+_LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
+
+
+def wald(frame: Frame, solution: Solution, std_error: Floats, df: float) -> Coefficients:
+    """Name the coefficients, and blank those that are aliased."""
+    return Coefficients(
+        frame.design.names[frame.design.columns],
+        _shown(frame, solution, solution.coefficients),
+        _shown(frame, solution, std_error),
+        df,
+    )
+
+
+def robust_errors(frame: Frame, solution: Solution, leverage: Floats, kind: str) -> Floats:
+    """White's sandwich errors, with the corrections of MacKinnon and White (1985)."""
+    kind = require_choice("errors", kind, _LEVERAGE_POWERS)
+    slack = np.where(leverage < 1 - 1e-10, 1 - leverage, 0.0)
+    inflation = ratio(1.0, slack ** _LEVERAGE_POWERS[kind])
+    is_pinned = np.isnan(inflation)
+    pull = solution.covariance_root.T @ solution.whitener
+    unit_errors = solution.unit_errors()
+
+    def variances(block: Block) -> Floats:
+        residuals = block.weighted().combine(solution.to_residual)
+        pulls = np.square(block.combine(pull))
+        sums = pulls @ np.nan_to_num(residuals**2 * inflation[block.rows])
+        # A coefficient that leans on a row of leverage 1 has no such error.
+        leans = pulls[:, is_pinned[block.rows]].sum(axis=1) > 1e-10 * unit_errors**2
+        return np.where(leans, np.nan, sums)
+
+    variance = total(frame, solution.shift, variances, full_width=True)
+    correction = ratio(frame.n_rows, frame.n_rows - solution.rank)
+    return np.sqrt(variance * (correction if kind == "HC1" or np.isnan(correction) else 1.0))
+
+
+def standardised_estimates(frame: Frame, solution: Solution) -> Floats:
+    """Each slope in standard deviations of its column and of the response, as SPSS's Beta."""
+    spread = solution.triangle.spread
+    estimates = ratio(solution.coefficients * spread, spread[-1])
+    estimates[0] = np.nan
+    return _shown(frame, solution, estimates)
+
+
+def _shown(frame: Frame, solution: Solution, values: Floats) -> Floats:
+    shown = np.full(len(values), np.nan)
+    shown[solution.kept] = values[solution.kept]
+    return shown[frame.design.columns]

@@ -1,0 +1,296 @@
+"""The linear model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from leanfit.data import Data, Factor, as_table
+from leanfit.data.table import NativeTable
+from leanfit.design import Frame, learn
+from leanfit.display import Block
+from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
+from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.influence import Influence, influence
+from leanfit.kernels.scores import Score, Test, ratio, reduction_test
+from leanfit.models.coefficients import robust_errors, standardised_estimates, wald
+from leanfit.models.fit import Fit, Terms
+from leanfit.models.linear_scoring import LinearScorer, Reduced
+from leanfit.models.prediction import Predictor
+from leanfit.models.scoring import Scorer
+from leanfit.numerics.arrays import Floats, Ints, frozen
+from leanfit.numerics.blocks import per_row
+from leanfit.numerics.distributions import t_critical
+from leanfit.numerics.reduce import reduce_rows
+from leanfit.numerics.solution import Solution, solve
+from leanfit.numerics.triangle import Triangle
+from leanfit.prose import linear as wording
+from leanfit.prose.model import aliasing_notes
+
+if TYPE_CHECKING:
+    from leanfit.models.residual_plots import Panel
+
+
+def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "LinearFit":
+    """Fit a linear model by least squares.
+
+    Args:
+        formula: Such as `"mass ~ length * species"`.
+        data: A Polars, pandas or Arrow table, a dict of columns, or a path.
+        weights: A column's name, an expression such as `"1 / sd^2"`, or a value for each row.
+        subset: A condition such as `"year > 2007"`, or true or false for each row.
+    """
+    frame, notes = learn(formula, as_table(data), weights, subset)
+    fit = _assemble(frame, notes)
+    warn(fit.notes)
+    return fit
+
+
+def _assemble(frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> "LinearFit":
+    _require_numeric_response(frame)
+    solution = solve(triangle or reduce_rows(frame), frame.design.formula.intercept, frame)
+    notes = [*notes, *aliasing_notes(frame, solution.kept), *wording.exactness_notes(solution)]
+    return LinearFit(frame, solution, notes=tuple(notes))
+
+
+def _require_numeric_response(frame: Frame) -> None:
+    response = frame.design.formula.response
+    column = frame.variable(response, slice(0, 100))
+    if isinstance(column, Factor) and not column.is_boolean:
+        raise response.span.error(
+            f"A linear model needs a numeric response, but {quoted([response])} is text, "
+            f"such as {quoted([_least_like_a_number(column)])}. "
+            "If it should be numbers, correct the cells that are not."
+        )
+
+
+def _least_like_a_number(column: Factor) -> str:
+    return min(column.levels, key=lambda level: level.lstrip("+-").replace(".", "", 1).isdigit())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearFit(Fit):
+    """A fitted linear model."""
+
+    solution: Solution
+
+    deviance_name = "Residual SS"
+
+    @property
+    def fitted(self) -> Floats:
+        """The fitted values of the rows used."""
+        return frozen(self.frame.response() - self.residuals)
+
+    @property
+    def residuals(self) -> Floats:
+        """The response less the fitted value, for the rows used."""
+        return frozen(self._residuals)
+
+    def tidy(
+        self,
+        level: float = 0.95,
+        errors: str | None = None,
+        standardised: bool = False,
+    ) -> NativeTable:
+        """A row for each coefficient, with its t test and confidence interval.
+
+        Args:
+            level: The confidence level.
+            errors: `"HC3"` (or `"HC0"` to `"HC2"`) for errors that allow unequal variances.
+            standardised: Add `std_estimate`, in standard deviations of the column and response.
+        """
+        table = self.coefficients
+        if errors is not None:
+            std_error = robust_errors(self.frame, self.solution, self.leverage, errors)
+            table = wald(self.frame, self.solution, std_error, table.df)
+        columns = table.columns(require_probability("level", level))
+        if standardised:
+            columns["std_estimate"] = standardised_estimates(self.frame, self.solution)
+        return self._table(columns)
+
+    def glance(self) -> NativeTable:
+        """One row: the size of the fit, S, the three R², the overall F test and the criteria."""
+        score, test = self.own_score, self.overall_test
+        finite = np.nan if score.is_perfect else 1.0
+        press = np.square(self._influence.deleted).sum()
+        return self._row(
+            n=score.n,
+            df_residual=score.df_residual,
+            sigma=score.sigma,
+            r_squared=score.r_squared,
+            adj_r_squared=score.adj_r_squared,
+            pred_r_squared=1 - ratio(press, score.null_deviance),
+            statistic=test.statistic,
+            p_value=test.p_value,
+            log_lik=score.log_lik * finite,
+            aic=score.aic * finite,
+            aicc=score.aicc * finite,
+            bic=score.bic * finite,
+            deviance=score.deviance,
+        )
+
+    def augment(self) -> NativeTable:
+        """Every row of the data, with its fitted value, residuals and influence."""
+        columns = {
+            ".fitted": self.fitted,
+            ".residual": self.residuals,
+            ".std_residual": self._influence.standardized,
+            ".studentized": self._influence.studentized,
+            ".leverage": self.leverage,
+            ".cooks_d": self._influence.cooks_d,
+        }
+        spread = {name: self.frame.spread(values) for name, values in columns.items()}
+        return self.frame.table.extended(spread)
+
+    def predict(
+        self,
+        new: Data = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        weights: Any = None,
+    ) -> NativeTable:
+        """Predict the formula's left side for each row of `new`, or of the fitted table.
+
+        Args:
+            new: A table with the predictors.
+            interval: `"confidence"` for the mean, or `"prediction"` for one new observation.
+            level: The interval's level.
+            weights: The new rows' weights, which a weighted fit's prediction interval needs.
+        """
+        level = require_probability("level", level)
+        if interval is not None:
+            interval = require_choice("interval", interval, ("confidence", "prediction"))
+        table = self.frame.table if new is None else as_table(new)
+        predicted, score = self._predictor.on(table), self.own_score
+        columns: dict[str, Any] = {
+            "fit": predicted.linear,
+            "std_error": score.sigma * np.sqrt(predicted.unit_variance),
+            "extrapolated": predicted.extrapolated,
+        }
+        if interval is not None:
+            variance = predicted.unit_variance
+            if interval == "prediction":
+                variance = variance + self._predictor.own_variance(table, weights)
+            margin = t_critical(level, score.df_residual) * score.sigma * np.sqrt(variance)
+            columns |= {"lower": predicted.linear - margin, "upper": predicted.linear + margin}
+        return table.beside(columns)
+
+    def residual_panels(self) -> list["Panel"]:
+        from leanfit.models.residual_plots import standard_panels
+
+        return standard_panels(
+            self.fitted,
+            self._weighted_residuals,
+            self._influence.standardized,
+            self.leverage,
+            self.solution.rank,
+            self.frame.row_label,
+        )
+
+    def blocks(self) -> list[Block]:
+        return wording.summary(
+            self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
+        )
+
+    def sentences(self) -> list[Block]:
+        return wording.explanation(
+            self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
+        )
+
+    @cached_property
+    def coefficients(self) -> Coefficients:
+        score = self.own_score
+        std_error = score.sigma * self.solution.unit_errors()
+        return wald(self.frame, self.solution, std_error, score.df_residual)
+
+    @cached_property
+    def overall_test(self) -> Test:
+        """The F test of all the terms together."""
+        score = self.own_score
+        explained = np.square(self.solution.effects[int(score.intercept) :]).sum()
+        df = score.rank - score.intercept
+        return reduction_test(explained, df, score.mean_deviance, score.df_residual)
+
+    @property
+    def leverage(self) -> Floats:
+        """Each used row's share in its own fitted value."""
+        weights, variance = self.frame.weights, self._predictor.unit_variance
+        return frozen(np.minimum(variance if weights is None else variance * weights, 1.0))
+
+    @cached_property
+    def own_score(self) -> Score:
+        return self._reduced.score_of(self.solution.rank, self.solution.rss)
+
+    def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
+        return _assemble(frame, notes)  # type: ignore[return-value]
+
+    def score(self, terms: Terms) -> Score:
+        design = self.frame.design
+        positions = design.formula.find(terms)
+        chosen = [design.formula.terms[position] for position in positions]
+        return self._reduced.score(chosen) if design.is_slice(positions) else super().score(chosen)
+
+    def refit(self, terms: Terms, rows: Ints | None = None) -> Self:
+        design = self.frame.design
+        positions = design.formula.find(terms)
+        if rows is not None or not design.is_slice(positions):
+            return super().refit([design.formula.terms[position] for position in positions], rows)
+        columns = np.array([0, *design.columns_of(positions), design.width - 1])
+        triangle = self.solution.triangle.select(columns)
+        return _assemble(self.frame.keeping(positions), (), triangle)  # type: ignore[return-value]
+
+    def scorer(self, samples: Sequence[Ints] | None = None) -> Scorer:
+        if not self.frame.design.always_slices:
+            return super().scorer(samples)
+        if samples is None:
+            return LinearScorer([self._reduced])
+        frames = map(self.frame.taking, samples)
+        return LinearScorer([_reduced(frame, reduce_rows(frame)) for frame in frames])
+
+    def reductions(self) -> tuple[Ints, Floats]:
+        n_terms = len(self.frame.design.codings)
+        owners = self.frame.design.owners[self.solution.kept] + 1
+        squares = np.bincount(owners, np.square(self.solution.effects), minlength=n_terms + 1)
+        return np.bincount(owners, minlength=n_terms + 1)[1:], squares[1:].astype(float)
+
+    @cached_property
+    def _reduced(self) -> Reduced:
+        return _reduced(self.frame, self.solution.triangle)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.frame, self.solution)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        solution, weights = self.solution, self.frame.weights
+        if solution.is_perfect:
+            return np.zeros(self.frame.n_rows)
+        residuals = per_row(self.frame, solution.shift, lambda b: b.combine(solution.to_residual))
+        rss = residuals @ (residuals if weights is None else residuals * weights)
+        if (
+            not abs(rss - solution.rss)
+            <= 1e-4 * solution.rss + 1e-16 * self.own_score.null_deviance
+        ):
+            raise LeanfitError(
+                "The data has changed since the fit: its table shares memory with an array that "
+                "was then written to. Fit the model again."
+            )
+        return residuals
+
+    @property
+    def _weighted_residuals(self) -> Floats:
+        weights = self.frame.weights
+        return self.residuals if weights is None else self.residuals * np.sqrt(weights)
+
+    @cached_property
+    def _influence(self) -> Influence:
+        score = self.own_score
+        return influence(self._weighted_residuals, self.leverage, score.mean_deviance, score.rank)
+
+
+def _reduced(frame: Frame, triangle: Triangle) -> Reduced:
+    weights = frame.weights
+    return Reduced(frame.design, triangle, 0.0 if weights is None else float(np.log(weights).sum()))

@@ -1,0 +1,96 @@
+"""What predicting needs in any model whose linear predictor comes from a least-squares solution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from leanfit.data import Factor, Table
+from leanfit.data.columns import is_missing
+from leanfit.design import Frame, bind
+from leanfit.design.rows import weight_values
+from leanfit.errors import LeanfitError, counted, warn
+from leanfit.kernels.scores import ratio
+from leanfit.numerics.arrays import Bools, Floats, frozen
+from leanfit.numerics.blocks import Block, per_row
+from leanfit.numerics.solution import Solution
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """For each new row. A row with a missing predictor has NaN."""
+
+    linear: Floats
+    unit_variance: Floats
+    extrapolated: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    frame: Frame
+    solution: Solution
+
+    @cached_property
+    def unit_variance(self) -> Floats:
+        """Of the rows that were fitted. Times a row's weight, this is its leverage."""
+        return frozen(self._unit_variance(self.frame))
+
+    def linear(self, frame: Frame) -> Floats:
+        """The linear predictor on any rows, or NaN where the fitted rows cannot determine it."""
+        solution = self.solution
+        slopes = -solution.to_residual
+        slopes[-1] = 0.0
+        is_aliased = solution.rank < len(frame.design.names) - (not frame.design.formula.intercept)
+
+        def measure(block: Block) -> Floats:
+            linear = block.combine(slopes) + (solution.shift[-1] + frame.offset(block.rows))
+            return np.where(solution.is_estimable(block), linear, np.nan) if is_aliased else linear
+
+        return per_row(frame, solution.shift, measure, full_width=is_aliased)
+
+    def on(self, table: Table) -> Predicted:
+        new = bind(self.frame.design, table)
+        linear, variance = self.linear(new), self._unit_variance(new)
+        if (is_unknown := np.isnan(linear)).any():
+            variance[is_unknown] = np.nan
+            rows = counted(int(is_unknown.sum()), "row")
+            warn([f"No prediction for {rows}: the fitted data held no such mix of predictors."])
+        is_beyond = is_unknown | (variance > self.unit_variance.max() * (1 + 1e-6))
+        is_beyond = new.spread(is_beyond.astype(float)) == 1
+        for name, (low, high) in self._ranges.items():
+            if not isinstance(values := table[name], Factor):
+                is_beyond |= (values < low) | (values > high)
+        return Predicted(new.spread(linear), new.spread(variance), is_beyond)
+
+    def own_variance(self, table: Table, weights: Any) -> Floats | float:
+        """The variance of a new observation about its mean, where that of weight 1 is 1."""
+        if weights is None and table is self.frame.table:
+            weights = self.frame.table_weights
+        elif weights is None and self.frame.weights_source and self.frame.weights_source in table:
+            weights = self.frame.weights_source
+        if (values := weight_values(weights, table, None)) is not None:
+            return np.asarray(ratio(1.0, values))
+        if self.frame.table_weights is not None:
+            raise LeanfitError(
+                "In a weighted fit, a prediction interval depends on each new row's weight. "
+                "Give `weights=` to `predict`."
+            )
+        return 1.0
+
+    def _unit_variance(self, frame: Frame) -> Floats:
+        return per_row(frame, self.solution.shift, self.solution.unit_variance, full_width=True)
+
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        """The span of each numeric column that a term reads."""
+        frame, ranges = self.frame, {}
+        for term in frame.design.formula.terms:
+            for name in term.columns:
+                if name in ranges or name not in frame.table:
+                    continue
+                if not isinstance(column := frame.table[name], Factor):
+                    values = column if frame.rows is None else column[frame.rows]
+                    if not is_missing(values).all():
+                        ranges[name] = float(np.nanmin(values)), float(np.nanmax(values))
+        return ranges

@@ -1,0 +1,137 @@
+"""Rows of `[1 | X | y]`, built and used a cache-sized block at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from leanfit.numerics.arrays import Floats, Ints, quiet
+from leanfit.numerics.threads import in_parallel, n_threads
+
+_Out = TypeVar("_Out")
+
+_BLOCK_CELLS = 800_000
+_MOST_ROWS = 65_536
+_ROWS_PER_THREAD = 16_384
+
+
+@dataclass
+class Block:
+    """Some rows of the matrix, transposed so that each of its columns is contiguous.
+
+    The indicators of a factor with many levels are in `sparse`, a SciPy array of the full width,
+    and then `dense_at` says which columns `dense` holds.
+    """
+
+    rows: slice
+    dense: Floats
+    weights: Floats | None = None
+    sparse: Any = None
+    dense_at: Ints | None = None
+
+    def weighted(self) -> "Block":
+        """Multiply each row, in place, by the root of its weight."""
+        if self.weights is not None:
+            root = np.sqrt(self.weights)
+            self.dense *= root
+            if self.sparse is not None:
+                self.sparse.data *= np.repeat(root, np.diff(self.sparse.indptr))
+            self.weights = None
+        return self
+
+    def cross_product(self) -> Floats:
+        inner = self.dense @ self.dense.T
+        if self.dense_at is None:
+            return inner
+        product: Floats = (self.sparse.T @ self.sparse).toarray()
+        mixed = self.sparse.T @ self.dense.T
+        product[:, self.dense_at] += mixed
+        product[self.dense_at] += mixed.T
+        product[np.ix_(self.dense_at, self.dense_at)] = inner
+        return product
+
+    def combine(self, coefficients: Floats) -> Floats:
+        """A linear combination of the columns, or one for each row of `coefficients`."""
+        if self.dense_at is None:
+            return coefficients @ self.dense
+        combined: Floats = coefficients[..., self.dense_at] @ self.dense
+        combined += (self.sparse @ coefficients.T).T
+        return combined
+
+    def columns(self) -> Floats:
+        """Every column, dense."""
+        if self.dense_at is None:
+            return self.dense
+        columns: Floats = self.sparse.T.toarray()
+        columns[self.dense_at] = self.dense
+        return columns
+
+
+class RowSource(Protocol):
+    """Whatever can build any block of a matrix whose first column is 1 and last the response."""
+
+    @property
+    def n_rows(self) -> int: ...
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def dense_width(self) -> int: ...
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        """These rows, less `shift`, built in `buffer`. Indicator columns are never shifted."""
+
+    def centre(self) -> Floats:
+        """A shift that brings each column's values near zero."""
+
+
+def scan(
+    source: RowSource,
+    shift: Floats,
+    consume: Callable[[Iterator[Block]], _Out],
+    full_width: bool = False,
+) -> list[_Out]:
+    """Give each thread's consumer the blocks of one run of rows, and return what each made.
+
+    A block lasts until the next is built. Say `full_width` if the consumer makes it dense.
+    """
+    n_rows = source.n_rows
+    width = source.width if full_width else source.dense_width
+    size = max(min(_BLOCK_CELLS // width, _MOST_ROWS), 2 * source.width)
+    n_runs = max(1, min(n_threads(), n_rows // min(size, _ROWS_PER_THREAD)))
+
+    def blocks(first: int, last: int) -> Iterator[Block]:
+        buffer = np.empty(source.dense_width * min(size, last - first))
+        for start in range(first, last, size):
+            stop = min(start + size, last)
+            space = buffer[: source.dense_width * (stop - start)].reshape(-1, stop - start)
+            yield source.block(slice(start, stop), shift, space)
+
+    @quiet
+    def run(number: int) -> _Out:
+        return consume(blocks(n_rows * number // n_runs, n_rows * (number + 1) // n_runs))
+
+    return in_parallel(run, range(n_runs))
+
+
+def per_row(
+    source: RowSource, shift: Floats, measure: Callable[[Block], Floats], full_width: bool = False
+) -> Floats:
+    """A value for each row, measured block by block."""
+    values = np.empty(source.n_rows)
+
+    def fill(blocks: Iterator[Block]) -> None:
+        for block in blocks:
+            values[block.rows] = measure(block)
+
+    scan(source, shift, fill, full_width)
+    return values
+
+
+def total(
+    source: RowSource, shift: Floats, measure: Callable[[Block], Floats], full_width: bool = False
+) -> Floats:
+    """The sum over all blocks of a measure."""
+    return np.asarray(sum(scan(source, shift, lambda run: sum(map(measure, run)), full_width)))

@@ -1,0 +1,1 @@
+"""Plain records in; the sentences and tables that describe them out."""

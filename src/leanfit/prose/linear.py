@@ -1,0 +1,121 @@
+"""The summary and the explanation of a linear model."""
+
+import numpy as np
+
+from leanfit.design import Frame
+from leanfit.display import (
+    Block,
+    Code,
+    Facts,
+    Grid,
+    Heading,
+    Paragraph,
+    counts,
+    labels,
+    number,
+    numbers,
+    p_values,
+    percent,
+)
+from leanfit.errors import quoted
+from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.scores import Score, Test, ratio
+from leanfit.numerics.solution import Solution
+from leanfit.prose.effects import effects
+from leanfit.prose.model import coefficient_grid, equation, p_phrase, rows_used, textbook_caveat
+
+
+def exactness_notes(solution: Solution) -> list[str]:
+    """Say so if nothing is left over to judge the fit by."""
+    if solution.rank == solution.triangle.n_rows:
+        return [
+            "The model has as many coefficients as rows, so its fit is perfect whatever the data. "
+            "There are no standard errors or tests. Use fewer terms, or more rows."
+        ]
+    if not solution.is_perfect:
+        return []
+    if solution.triangle.spread[-1] <= solution.triangle.tolerance[-1]:
+        return ["The response is constant, so the fit is perfect and there is nothing to test."]
+    return [
+        "The fit is perfect, so there are no tests. "
+        "Check whether the response was computed from the predictors."
+    ]
+
+
+def summary(
+    frame: Frame, coefficients: Coefficients, score: Score, overall: Test, chosen_by: str
+) -> list[Block]:
+    formula = frame.design.formula
+    kind = "" if formula.intercept else " (uncentred)"
+    facts = {
+        "S": number(score.sigma),
+        f"R²{kind}": percent(score.r_squared, 2),
+        f"Adjusted R²{kind}": percent(score.adj_r_squared, 2),
+    }
+    return [
+        Heading("Linear model", 1),
+        Code(str(formula)),
+        Paragraph(rows_used(frame)),
+        Heading("Equation"),
+        equation(formula.response.label, frame, coefficients),
+        coefficient_grid(frame, coefficients, chosen_by),
+        Facts({name: value for name, value in facts.items() if value}),
+        _variance_grid(score, overall, chosen_by),
+    ]
+
+
+def _variance_grid(score: Score, overall: Test, chosen_by: str) -> Grid:
+    explained = max(score.null_deviance - score.deviance, 0.0) if overall.df else 0.0
+    total = "Total" if score.intercept else "Total (uncentred)"
+    fields = [
+        labels("Source", ["Regression", "Residual", total]),
+        counts("df", [overall.df, score.df_residual, overall.df + score.df_residual]),
+        numbers("Sum of squares", [explained, score.deviance, score.null_deviance]),
+        numbers("Mean square", [ratio(explained, overall.df), score.mean_deviance, np.nan]),
+        numbers("F", [overall.statistic, np.nan, np.nan], decimals=2),
+        p_values("p", [overall.p_value, np.nan, np.nan]),
+    ]
+    return Grid(fields, "Analysis of variance" + (", ignoring the search" if chosen_by else ""))
+
+
+def explanation(
+    frame: Frame, coefficients: Coefficients, score: Score, overall: Test, chosen_by: str
+) -> list[Block]:
+    formula = frame.design.formula
+    sentences = [_accuracy(frame, score)]
+    if chosen_by:
+        sentences.append(textbook_caveat(chosen_by))
+    elif not np.isnan(overall.p_value):
+        sentences.append(_evidence(score, overall))
+    blocks: list[Block] = [
+        equation(formula.response.label, frame, coefficients),
+        Paragraph(" ".join([*sentences, rows_used(frame)])),
+        *map(Paragraph, effects(frame, coefficients, with_intervals=not chosen_by)),
+    ]
+    if formula.terms:
+        blocks.append(Paragraph("These are associations. A model alone cannot show their cause."))
+    return blocks
+
+
+def _accuracy(frame: Frame, score: Score) -> str:
+    formula = frame.design.formula
+    response = quoted([formula.response])
+    if not score.deviance:
+        return f"The model reproduces {response} exactly in these rows."
+    row = "A row" if frame.table_weights is None else "A row of weight 1"
+    miss = f"{row} typically lies about {number(score.sigma, 3)} from its fitted value."
+    if not formula.terms:
+        return f"The model has no predictors of {response}. {miss}"
+    what = "variation in" if formula.intercept else "sum of squares about zero of"
+    beyond = " that the offset leaves" if formula.offsets else ""
+    return f"The model accounts for {percent(score.r_squared)} of the {what} {response}{beyond}. {miss}"
+
+
+def _evidence(score: Score, overall: Test) -> str:
+    test = (
+        f"F = {overall.statistic:.2f} on {overall.df:,} and {score.df_residual:,} df, "
+        f"{p_phrase(overall.p_value)}"
+    )
+    if overall.p_value < 0.05:
+        return f"Chance alone would seldom give so close a fit ({test})."
+    return f"Chance alone could give so close a fit ({test}), though a relation is not ruled out."

@@ -1,0 +1,107 @@
+"""Wording that every kind of model shares: its rows, equation and coefficients."""
+
+import numpy as np
+
+from leanfit.design import Frame
+from leanfit.display import STARS_LEGEND, Code, Grid, labels, number, numbers, p_values, stars
+from leanfit.errors import counted, listing, quoted
+from leanfit.kernels.coefficients import Coefficients
+from leanfit.numerics.arrays import Ints
+
+_LONGEST_EQUATION = 40
+
+
+def rows_used(frame: Frame) -> str:
+    """How many rows the model uses, and why it leaves out the others."""
+    left_out, n_rows = frame.left_out, frame.table.n_rows
+    weighted = ""
+    if frame.table_weights is not None:
+        source = frame.weights_source
+        weighted = f", weighted by {quoted([source])}" if source else ", with weights"
+    if frame.n_rows == n_rows:
+        return f"Rows used: all {n_rows:,}{weighted}."
+    gaps = sorted(left_out.gaps.items(), key=lambda gap: -gap[1])
+    where = listing((f"{count:,} in `{name}`" for name, count in gaps), most=6)
+    reasons = {
+        "outside the subset": left_out.by_subset,
+        "of weight zero": left_out.zero_weight,
+        f"with missing values ({where})": left_out.missing,
+    }
+    why = listing(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+    used = f"Rows used: {frame.n_rows:,} of {n_rows:,}{weighted}."
+    return f"{used} Left out: {why}." if why else used
+
+
+def aliasing_notes(frame: Frame, kept: Ints) -> list[str]:
+    """Name the columns that have no estimate."""
+    design = frame.design
+    n_columns = design.columns.stop - design.columns.start
+    if len(kept) == n_columns:
+        return []
+    aliased = [design.names[c] for c in np.setdiff1d(np.arange(1, design.width - 1), kept)]
+    if n_columns > frame.n_rows:
+        cause = f"the model has {n_columns:,} columns but only {counted(frame.n_rows, 'row')}"
+    else:
+        subject = "it is" if len(aliased) == 1 else "each is"
+        cause = f"{subject} aliased, that is, fixed by the columns before it in the rows used"
+    return [f"No estimate for {quoted(aliased)}: {cause}."]
+
+
+def equation(left_side: str, frame: Frame, coefficients: Coefficients) -> Code:
+    """The fitted equation, with enough digits to predict by hand."""
+    pairs = zip(coefficients.names, coefficients.estimate.tolist(), strict=True)
+    parts = [
+        f"{'-' if value < 0 else '+'} {number(abs(value), 6)}"
+        + ("" if position == 0 and frame.design.formula.intercept else f" {name}")
+        for position, (name, value) in enumerate(pairs)
+        if not np.isnan(value)
+    ]
+    if len(parts) > _LONGEST_EQUATION:
+        parts[_LONGEST_EQUATION - 1 :] = [f"+ ({len(parts) - _LONGEST_EQUATION + 1:,} more)"]
+    parts += [f"+ {offset.children[0]}" for offset in frame.design.formula.offsets]
+    right_side = " ".join(parts) or "0"
+    right_side = "-" + right_side[2:] if right_side[0] == "-" else right_side.removeprefix("+ ")
+    return Code(f"{left_side} = {right_side}")
+
+
+def baselines(frame: Frame) -> str:
+    """The level of each factor that the others are compared with."""
+    design = frame.design
+    coded = dict.fromkeys(
+        part.variable.label
+        for coding in design.codings
+        for part in coding.parts
+        if part.first_level == 1
+    )
+    named = listing(f"{label} = {design.levels[label][0]}" for label in coded)
+    return f"Baseline{'s' * (len(coded) > 1)}: {named}." if coded else ""
+
+
+def textbook_caveat(chosen_by: str) -> str:
+    """What classical p-values are worth once a search has chosen the terms."""
+    return (
+        f"These terms were chosen by {chosen_by} on the same rows. The textbook p-values and "
+        "intervals ignore that, so they overstate the evidence."
+    )
+
+
+def coefficient_grid(frame: Frame, table: Coefficients, chosen_by: str) -> Grid:
+    """The coefficients with their tests."""
+    fields = [
+        labels("Term", table.names),
+        numbers("Estimate", table.estimate),
+        numbers("Std. error", table.std_error),
+        numbers(table.statistic_name, table.statistic, decimals=2),
+        p_values("p", table.p_value),
+        stars(table.p_value),
+    ]
+    caption, footnotes = "Coefficients", [STARS_LEGEND, baselines(frame)]
+    if chosen_by:
+        caption = "Coefficients, with textbook p-values that ignore the search"
+        footnotes.append(textbook_caveat(chosen_by))
+    return Grid(fields, caption, "\n".join(filter(None, footnotes)))
+
+
+def p_phrase(p: float) -> str:
+    """A p-value as it stands in a sentence."""
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}" if p < 0.1 else f"p = {p:.2f}"

@@ -1,0 +1,1 @@
+"""The document that presents a whole analysis."""
