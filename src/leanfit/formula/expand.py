@@ -1,6 +1,7 @@
 """The algebra of Wilkinson and Rogers (1973): from a syntax tree to a list of terms."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -25,13 +26,26 @@ def expand_change(change: str, old: Formula) -> tuple[Formula, list[str]]:
     is_bare = isinstance(change, str) and change.lstrip().startswith(("+", "-"))
     left, right = parse_formula(f". ~ . {change}" if is_bare else change)
     response = old.response if left is None else _substitute(left, old.response)
-    has_dot = any(isinstance(node, Dot) for node in right.walk())
     expansion = _Expansion([*old.terms, *(Term([offset]) for offset in old.offsets)])
-    expansion.intercept = old.intercept or not has_dot
+    expansion.intercept = old.intercept or not _has_dot(right)
     formula, notes = expansion.formula(Sides(response, right))
     if absent := [term for term in expansion.removed_in_vain if term not in old.terms]:
         old.find([term.label for term in absent])
-    return formula, notes
+    return _as_retyped(formula, old), notes
+
+
+def _as_retyped(formula: Formula, old: Formula) -> Formula:
+    """Order each interaction's variables as they first appear in the printed formula, as in R."""
+    spelling = {term: term for term in old.terms}
+    terms = [spelling.get(term, term) for term in formula.terms]
+    predictors = replace(formula, terms=tuple(terms)).predictors
+    place = {variable: position for position, variable in enumerate(predictors)}
+    retyped = (Term(sorted(term.variables, key=place.__getitem__)) for term in terms)
+    return replace(formula, terms=tuple(retyped))
+
+
+def _has_dot(node: Node) -> bool:
+    return any(isinstance(part, Dot) for part in node.walk())
 
 
 def _substitute(node: Node, response: Node) -> Node:
@@ -124,8 +138,9 @@ class _Expansion:
                     f"To use the result as a variable, write `I({chain})`."
                 )
             other = self._model(operand, adding != (operator == "-"))
-            if operator not in ("+", "-") and (
-                isinstance(operand, Constant) or isinstance(chain.first, Constant)
+            # A side with no terms, as in `-1 * x` or `-a / b`, can make R drop the other silently.
+            if operator not in ("+", "-") and not (
+                (model or _has_dot(chain.first)) and (other or _has_dot(operand))
             ):
                 raise chain.span.error(f"Arithmetic goes inside I(): write `I({chain})`.")
             match operator:

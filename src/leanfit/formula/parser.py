@@ -120,18 +120,21 @@ class _Parser:
 
     def _call(self, name: Token) -> Call:
         opening = self.take()
-        arguments, keywords = [], []
+        arguments: list[Node] = []
+        keywords: dict[str, Node] = {}
         while self.next.kind != ")":
             if self.next.kind == "name" and self._pending[-1].kind == "=":
                 key, _ = self.take(), self.take()
-                keywords.append((key.text, self._option()))
+                if key.text in keywords:
+                    raise key.span.error(f"`{key.text}` is given twice.")
+                keywords[key.text] = self._option()
             else:
                 arguments.append(self.expression())
             if self.next.kind != ",":
                 break
             self.take()
         self._close(opening)
-        return Call(name.text, tuple(arguments), tuple(keywords), span=self._since(name))
+        return Call(name.text, tuple(arguments), tuple(keywords.items()), span=self._since(name))
 
     def _option(self) -> Node:
         """The value of a named argument, where R's users write T and F."""

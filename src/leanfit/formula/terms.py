@@ -90,12 +90,14 @@ class Formula:
             if isinstance(label, Term):
                 found.add(positions[label.key])
                 continue
+            if not isinstance(label, str):
+                raise LeanfitError(f'Name each term in text, such as "a:b", not as {label!r}.')
             # A column's bare name serves even where a formula would need backquotes.
             position = positions.get(frozenset([label]), positions.get(frozenset([f"`{label}`"])))
             if position is None:
                 position = positions.get(_key_of(label))
             if position is None:
-                hint = suggestion(str(label), (term.label for term in self.terms))
+                hint = suggestion(label, (term.label for term in self.terms))
                 raise LeanfitError(f"The model has no term {quoted([label])}. {hint}".strip())
             found.add(position)
         return sorted(found)
