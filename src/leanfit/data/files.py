@@ -1,12 +1,14 @@
 """Read a table from a file."""
 
+import csv
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
-from leanfit.errors import LeanfitError, quoted, suggestion
+from leanfit.errors import LeanfitError, counted, quoted, suggestion
 
 _MISSING_MARKS = ["", "NA"]
 
@@ -17,14 +19,20 @@ def read(path: str | os.PathLike[str]) -> pl.DataFrame:
     In a CSV file the first line names the columns, an empty cell or `NA` is missing, and each
     column's type is decided from all of its rows.
     """
-    file = Path(path).expanduser()
-    if not file.is_file():
+    if not isinstance(path, str | os.PathLike):
+        raise LeanfitError(f"`read` takes the path of a file, not a {type(path).__name__}.")
+    try:
+        file = Path(path).expanduser()
+        is_file = file.is_file()
+    except (OSError, RuntimeError) as error:
+        raise LeanfitError(f"Cannot look for the file: {error}") from None
+    if not is_file:
         raise LeanfitError(_describe_absent(file))
     try:
         if file.suffix.lower() in (".parquet", ".pq"):
             return pl.read_parquet(file, glob=False)
         return _read_csv(file)
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, OSError, UnicodeError, csv.Error) as error:
         reason = str(error).partition("\n")[0]
         raise LeanfitError(
             f"Cannot read `{file}`: {reason}. It should be Parquet, or CSV in UTF-8."
@@ -32,13 +40,46 @@ def read(path: str | os.PathLike[str]) -> pl.DataFrame:
 
 
 def _read_csv(file: Path) -> pl.DataFrame:
-    header = pl.read_csv(file, has_header=False, n_rows=1, infer_schema=False, glob=False).row(0)
-    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+    try:
+        cells = pl.read_csv(file, has_header=False, infer_schema=False, glob=False)
+    except pl.exceptions.PolarsError:
+        _filled_rows(file)  # names the faulty line, if it can
+        raise
+    names = _names(cells.row(0), file)
+    # Polars pads a short or blank line with nulls, so only then need the lines be counted.
+    if cells.width > 1 and cells.to_series(-1).has_nulls():
+        cells = cells.filter(pl.Series(_filled_rows(file)))
+    return pl.DataFrame(
+        [_typed(column).alias(name) for name, column in zip(names, cells[1:], strict=True)]
+    )
+
+
+def _names(header: Sequence[str | None], file: Path) -> list[str]:
+    names = [(name or "").strip() or f"column_{n}" for n, name in enumerate(header, 1)]
+    if any("\r" in name.replace("\r\n", "") for name in names):
+        raise LeanfitError(f"The lines of `{file}` end in a bare carriage return. Save it as CSV.")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise LeanfitError(f"Line 1 of `{file}` names more than one column {quoted(twice)}.")
-    if len(header) == 1 and any(mark in (header[0] or "") for mark in ";\t"):
+    if len(names) == 1 and any(mark in names[0] for mark in ";\t|"):
         raise LeanfitError(f"The columns of `{file}` are not separated by commas. Save it as CSV.")
-    cells = pl.read_csv(file, infer_schema=False, glob=False)
-    return pl.DataFrame([_typed(column) for column in cells])
+    return names
+
+
+def _filled_rows(file: Path) -> list[bool]:
+    """Which rows are not blank lines. Each of those must have a cell for every column."""
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        rows = csv.reader(lines)
+        if not (names := _names(next(rows, []), file)):
+            raise LeanfitError(f"Line 1 of `{file}` is empty. It should name the columns.")
+        filled = [True]
+        for row in rows:
+            filled.append(len(row) > 1 or bool("".join(row).strip()))
+            if filled[-1] and len(row) != len(names):
+                raise LeanfitError(
+                    f"Line {rows.line_num} of `{file}` has {counted(len(row), 'cell')}, but line 1 "
+                    f"names {counted(len(names), 'column')}. Check its commas and quotation marks."
+                )
+    return filled
 
 
 def _typed(cells: pl.Series) -> pl.Series:

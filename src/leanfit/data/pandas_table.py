@@ -1,6 +1,8 @@
 """pandas tables. This module is imported only once the user has imported pandas."""
 
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from leanfit.errors import LeanfitError
 # From pandas 3 on, a shallow copy is a snapshot: whoever writes first gets their own data.
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_NUMBER = Real | Decimal
 
 
 class PandasTable(Table):
@@ -55,11 +58,14 @@ def pandas_column(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return np.asarray(series.values)
+    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
+        return pandas_column(series.array.__arrow_array__().to_pandas())  # keeps the levels' order
     if isinstance(dtype, pd.CategoricalDtype):
         labels = [level_label(level) for level in dtype.categories.tolist()]
         return labelled(series.array.codes, labels, list(dict.fromkeys(labels)), dtype.ordered)
     content = pd.api.types.infer_dtype(series, skipna=True)
-    if content in _NUMBERS:
+    is_mixed = content in ("mixed", "mixed-integer")
+    if content in _NUMBERS or (is_mixed and all(isinstance(v, _NUMBER) for v in series.dropna())):
         return np.asarray(series.to_numpy(dtype=float, na_value=np.nan))
     if content == "boolean":
         return from_booleans(series.to_numpy(dtype=bool, na_value=False), series.isna().to_numpy())

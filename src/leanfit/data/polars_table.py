@@ -1,6 +1,7 @@
 """Polars tables. Arrow tables, dicts and files become these too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -32,7 +33,7 @@ class PolarsTable(Table):
         return self.native.with_columns(self.build(columns).get_columns())
 
 
-def _series(name: str, values: object) -> pl.Series:
+def _series(name: str, values: NDArray[Any] | Sequence[Any]) -> pl.Series:
     if isinstance(values, np.ndarray):
         return pl.Series(name, values.copy(), nan_to_null=True)
     return pl.Series(name, values)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +31,7 @@ def as_table(data: Data) -> Table:
     if isinstance(data, str | os.PathLike):
         return PolarsTable(read(data))
     if isinstance(data, pl.LazyFrame):
-        return PolarsTable(data.collect())
+        return PolarsTable(_collected(data))
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if _is_instance(data, "pyarrow", "Table") or _is_instance(data, "pyarrow", "RecordBatch"):
@@ -59,7 +59,27 @@ def _is_instance(value: object, module: str, name: str) -> bool:
 
 
 def _is_single(values: object) -> bool:
-    return isinstance(values, str) or not isinstance(values, Iterable)
+    if isinstance(values, np.ndarray):
+        return not values.ndim
+    return isinstance(values, str | bytes) or not isinstance(values, Iterable)
+
+
+def _collected(query: pl.LazyFrame) -> pl.DataFrame:
+    try:
+        return query.collect()
+    except (pl.exceptions.PolarsError, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise LeanfitError(f"The lazy table cannot be collected: {reason}") from None
+
+
+def _require_sequence(name: str, values: Any) -> None:
+    if isinstance(values, Mapping | Set):
+        raise LeanfitError(
+            f"`{name}` must list its values in the order of the rows, "
+            f"but it is a {type(values).__name__}."
+        )
+    if len(shape := getattr(values, "shape", ())) > 1:
+        raise LeanfitError(f"`{name}` must be one column, but its shape is {shape}.")
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Table:
@@ -72,45 +92,71 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
         sizes = listing(f"`{name}` has {counted(n, 'value')}" for name, n in lengths.items())
         raise LeanfitError(f"The columns must be equally long, but {sizes}.")
     n_rows = max(lengths.values(), default=1)
-    columns = {name: v if name in lengths else [v] * n_rows for name, v in columns.items()}
+    columns = {name: v if name in lengths else _repeated(v, n_rows) for name, v in columns.items()}
     if any(type(values).__module__.startswith("pandas") for values in columns.values()):
         # Rows pair up by position, as for every other kind of column, and never by index.
+        for name, values in columns.items():
+            _require_sequence(name, values)
         arrays = {name: getattr(values, "array", values) for name, values in columns.items()}
         return as_table(sys.modules["pandas"].DataFrame(arrays, copy=True))
     return PolarsTable(pl.DataFrame([_series(name, values) for name, values in columns.items()]))
 
 
+def _repeated(value: object, n_rows: int) -> list[object]:
+    return [value.item() if isinstance(value, np.ndarray) else value] * n_rows
+
+
 def _series(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return values.alias(name)
-    if isinstance(values, np.ndarray):
-        if values.ndim != 1:
-            raise LeanfitError(f"`{name}` must be one column, but its shape is {values.shape}.")
+    if isinstance(values, np.ndarray) and values.ndim == 1:
         if values.dtype.kind in "fiub" and not np.ma.isMaskedArray(values):
-            return pl.Series(name, values.copy())
+            return pl.Series(name, values.astype(float) if values.itemsize > 8 else values.copy())
         if values.dtype.kind in "Mm":
             return pl.Series(name, values.astype(f"{values.dtype.kind}8[us]"))
-        values = values.tolist()
-    elif hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
-        return pl.Series(name, values)
+        return _from_cells(name, values.tolist())
+    if not isinstance(values, list):
+        _require_sequence(name, values)
+        if _is_instance(values, "pyarrow", "Array"):
+            values = sys.modules["pyarrow"].chunked_array([values])
+        if _is_instance(values, "pyarrow", "ChunkedArray"):
+            return _arrow_series(name, values)
+        if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
+            return pl.Series(name, values)
+    return _from_cells(name, values)
+
+
+def _from_cells(name: str, values: Iterable[Any]) -> pl.Series:
     cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values]
     # Among text, a NaN would otherwise turn into the level "NaN".
     cells = [None if isinstance(cell, float) and cell != cell else cell for cell in cells]
-    return pl.Series(name, cells, strict=False)
+    series = pl.Series(name, cells, strict=False)
+    if series.dtype == pl.Object and "pandas" in sys.modules:
+        pandas = sys.modules["pandas"]
+        cells = [None if cell is pandas.NA or cell is pandas.NaT else cell for cell in cells]
+        series = pl.Series(name, cells, strict=False)
+    if series.has_nulls():
+        for row in series.is_null().arg_true():
+            if cells[row] is not None:
+                raise LeanfitError(
+                    f"`{name}` holds {cells[row]!r} in row {row + 1}, which does not go with its "
+                    "other values. Convert them all to floats, or all to text."
+                )
+    return series
 
 
 def _from_arrow(data: Any) -> pl.DataFrame:
-    """Convert an Arrow table, keeping the order in which its dictionaries declare their levels."""
-    arrow = sys.modules["pyarrow"]
-    table = arrow.table(data).unify_dictionaries()
-    columns = []
-    for name, chunks in zip(table.column_names, table.columns, strict=True):
-        if arrow.types.is_dictionary(chunks.type) and chunks.num_chunks:
-            levels = chunks.chunk(0).dictionary.cast(arrow.string()).drop_null().to_pylist()
-            columns.append(pl.Series(name, chunks.cast(arrow.string())).cast(pl.Enum(levels)))
-        else:
-            columns.append(pl.Series(name, chunks))
+    table = sys.modules["pyarrow"].table(data)
     try:
-        return pl.DataFrame(columns)
+        return pl.DataFrame(list(map(_arrow_series, table.column_names, table.columns)))
     except pl.exceptions.DuplicateError as error:
         raise LeanfitError(f"The table's columns need distinct names: {error}") from None
+
+
+def _arrow_series(name: str, chunks: Any) -> pl.Series:
+    """Convert an Arrow column, keeping the order in which a dictionary declares its levels."""
+    arrow = sys.modules["pyarrow"]
+    if not (arrow.types.is_dictionary(chunks.type) and chunks.num_chunks):
+        return pl.Series(name, chunks)
+    levels = chunks.unify_dictionaries().chunk(0).dictionary.cast(arrow.string()).drop_null()
+    return pl.Series(name, chunks.cast(arrow.string())).cast(pl.Enum(levels.unique().to_pylist()))
