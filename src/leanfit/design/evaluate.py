@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from leanfit.numerics.arrays import Ints, quiet
 
 Rows: TypeAlias = slice | Ints
 ALL = slice(None)
+_Result = TypeVar("_Result")
 
 _signature = cache(inspect.signature)
 
@@ -69,7 +70,7 @@ class Evaluator:
                 return result
             case Call():
                 return self._call(node, rows)
-        raise node.span.error("`.` stands for columns only among the terms, not in a function.")
+        raise node.span.error("`.` stands for columns only as a term, on the right of `~`.")
 
     def _call(self, call: Call, rows: Rows) -> Value:
         function = PLAIN.get(call.function) or LEARNING.get(call.function)
@@ -85,13 +86,15 @@ class Evaluator:
                 f"These are not the arguments of `{call.function}({accepted})`: {error}."
             ) from None
         if call.function in PLAIN:
-            return _at(call, function, *arguments, **keywords)
+            return _at(call, PLAIN[call.function], *arguments, **keywords)
         if call.label not in self.learned:
             self.learned[call.label] = _at(call, LEARNING[call.function], *arguments, **keywords)
         return _at(call, self.learned[call.label], first)
 
 
-def _at(node: Node, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+def _at(
+    node: Node, function: Callable[..., _Result], /, *arguments: Any, **keywords: Any
+) -> _Result:
     """Call a function, and point any complaint of its at the node."""
     try:
         return function(*arguments, **keywords)

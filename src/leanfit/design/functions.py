@@ -8,7 +8,7 @@ import numpy as np
 from leanfit.data.columns import Factor, from_booleans, is_missing, labelled, level_label
 from leanfit.design import transforms
 from leanfit.design.transforms import Transform, summarising
-from leanfit.design.values import Value, numbers, truth
+from leanfit.design.values import Value, numbers, one_column, truth
 from leanfit.errors import LeanfitError, suggestion
 from leanfit.numerics.arrays import Floats
 
@@ -40,7 +40,7 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
 
 PLAIN: dict[str, Callable[..., Value]] = {
     "I": lambda x: x,
-    "offset": lambda x: numbers(x),
+    "offset": lambda x: one_column(numbers(x)),
     "c": lambda first, *rest: (first, *rest),
     "log": _log,
     "round": _round,

@@ -16,7 +16,7 @@ from leanfit.design.spec import Design
 from leanfit.errors import LeanfitError, counted, listing, quoted, suggestion
 from leanfit.formula import Formula, expand, parse_formula
 from leanfit.formula.syntax import Name, Node
-from leanfit.numerics.arrays import Bools
+from leanfit.numerics.arrays import Bools, Ints
 from leanfit.numerics.threads import in_parallel
 
 # A transformed variable longer than this is worked out again for each block, not stored.
@@ -121,9 +121,8 @@ class _Survey:
         return table.n_rows if self.usable is None else int(np.count_nonzero(self.usable))
 
     @property
-    def rows(self) -> Any:
-        is_whole = self.usable is None or self.usable.all()
-        return None if is_whole else np.flatnonzero(self.usable)  # type: ignore[arg-type]
+    def rows(self) -> Ints | None:
+        return None if self.usable is None or self.usable.all() else np.flatnonzero(self.usable)
 
     def exclude(self, gaps: Iterable[tuple[str, Bools]]) -> None:
         for name, is_gap in gaps:

@@ -49,7 +49,10 @@ def _per_row(given: Any, table: Table, argument: str) -> Column:
     """A column's name, an expression in the columns, or the values themselves."""
     if isinstance(given, str):
         node = Name(given) if given in table else parse_expression(given)
-        return Evaluator(table, {}, learning=True).column(node)
+        column = Evaluator(table, {}, learning=True).column(node)
+        if not isinstance(column, Factor) and column.ndim > 1:
+            raise node.span.error(f"`{argument}` must be one column.")
+        return column
     column = as_column(table.aligned(given, argument), argument)
     if len(column) != table.n_rows:
         raise LeanfitError(
@@ -68,7 +71,7 @@ def unusable_rows(column: Column) -> Bools | None:
         return None
     if column.ndim == 1 and np.isfinite(column @ column):  # the quickest read of a long column
         return None
-    is_bad: Bools = np.atleast_2d(~np.isfinite(column)).any(axis=0)  # type: ignore[assignment]
+    is_bad = np.asarray(np.atleast_2d(~np.isfinite(column)).any(axis=0))
     return is_bad if is_bad.any() else None
 
 
@@ -89,6 +92,7 @@ def undefined(node: Node, is_bad: Bools, evaluator: Evaluator) -> LeanfitError:
     others = int(is_bad.sum()) - 1
     where = f"row {table.row_label(row)}" + (f" and {others:,} more" if others else "")
 
+    @quiet
     def value_of(part: Node) -> Any:
         if not any(name.name in table for name in part.names()):
             return 0.0

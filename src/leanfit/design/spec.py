@@ -106,7 +106,7 @@ class Design:
     @cached_property
     def always_slices(self) -> bool:
         """Whether `is_slice` holds for every submodel that respects marginality."""
-        terms = {term.key for term in self.formula.terms} | {frozenset()}
+        terms = {frozenset[str](), *(term.key for term in self.formula.terms)}
         return (self.formula.intercept or not self.levels) and all(
             term.key - {part.variable.label} in terms
             for term, coding in zip(self.formula.terms, self.codings, strict=True)

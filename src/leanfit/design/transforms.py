@@ -51,6 +51,8 @@ def scale(x: Value, center: Value = True, scale: Value = True) -> Transform:
         spread = 1.0 if scale is False else _single(scale, "scale")
     if not spread or (center is True and scale is True and np.ptp(values) == 0):
         raise LeanfitError("A constant cannot be scaled.")
+    if np.isinf(spread):
+        raise LeanfitError("The values are too large to square. Divide them by a constant first.")
     return Scaling(centre, spread)
 
 
@@ -150,7 +152,8 @@ class Scoring:
         if not isinstance(x, Factor):
             return numbers(x)
         _known(x.used_levels(), tuple(self.scores))
-        return np.array([*(self.scores.get(level, np.nan) for level in x.levels), np.nan])[x.codes]
+        scores = [*(self.scores.get(level, np.nan) for level in x.levels), np.nan]
+        return np.take(scores, x.codes)
 
 
 def as_numeric(x: Value) -> Transform:

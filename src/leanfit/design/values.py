@@ -14,7 +14,7 @@ from leanfit.numerics.arrays import Floats
 # An array with two axes holds several columns, one per row, as `poly` gives.
 Value: TypeAlias = Column | float | str | bool | tuple[Any, ...]
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -36,7 +36,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 def numbers(value: Value) -> Floats:
     """A value as floats, where True counts as 1."""
     if isinstance(value, Factor):
-        if not value.is_boolean:
+        if value.levels and not value.is_boolean:
             example = quoted(value.levels[:2], "or")
             raise LeanfitError(f"This needs numbers, but it is given text such as {example}.")
         return np.where(value.codes < 0, np.nan, value.codes).astype(float)
@@ -45,9 +45,16 @@ def numbers(value: Value) -> Floats:
     return np.asarray(value, dtype=float)
 
 
+def one_column(values: Floats) -> Floats:
+    """Refuse several columns, as `poly` gives, where only one has a meaning."""
+    if values.ndim > 1 and len(values) > 1:
+        raise LeanfitError(f"This needs one column, but it is given {len(values)}.")
+    return values[0] if values.ndim > 1 else values
+
+
 def truth(value: Value) -> Floats:
     """A condition as 1, 0, or NaN where it is unknown."""
-    return np.abs(np.sign(numbers(value)))
+    return np.abs(np.sign(one_column(numbers(value))))
 
 
 def logical(result: Floats) -> Value:
@@ -65,8 +72,7 @@ def infix(symbol: str, left: Value, right: Value, check_levels: bool) -> Value:
     """Apply an operator. With `check_levels`, comparing with a level that is absent is an error."""
     if symbol in _ARITHMETIC:
         first, second = numbers(left), numbers(right)
-        result = _ARITHMETIC[symbol](first, second if second.ndim else float(second))  # type: ignore[operator]
-        return np.asarray(result)
+        return np.asarray(_ARITHMETIC[symbol](first, second if second.ndim else float(second)))
     if symbol in _COMPARISONS:
         return logical(_compare(symbol, left, right, check_levels))
     if symbol == "%in%":
@@ -114,7 +120,7 @@ def _positions(value: Value, levels: list[str], check_levels: bool) -> Floats:
 
 def _number_or_date(value: Value) -> Floats:
     if not isinstance(value, str):
-        return numbers(value)
+        return one_column(numbers(value))
     try:
         if "-" in value[1:]:
             return days(np.asarray(np.datetime64(value)))
