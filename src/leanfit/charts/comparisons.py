@@ -22,6 +22,7 @@ from leanfit.charts.style import (
     say_empty,
 )
 
+_SMALLEST_P = 1e-6
 _NO_TERMS = "No terms to show"
 
 
@@ -80,6 +81,24 @@ def shares(
     name_rows(axes, labels)
     label(axes, xlabel)
     if not len(x):
+        say_empty(axes, _NO_TERMS)
+
+
+def p_value_bars(axes: Axes, labels: Sequence[str], p_values: ArrayLike) -> None:
+    """Bars that grow as p shrinks. Those past the 5% line are solid."""
+    p = np.clip(floats(p_values), _SMALLEST_P, 1)
+    axes.barh(
+        np.arange(len(p)), p - 1, left=1, height=0.62, linewidth=0.8, edgecolor=BLUE,
+        color=[BLUE if value < 0.05 else "white" for value in p],
+    )  # fmt: skip
+    axes.axvline(0.05, color=VERMILION, linestyle="--", linewidth=1)
+    axes.set_xscale("log")
+    axes.set_xlim(1, _SMALLEST_P)
+    axes.set_xticks([1, 0.05, 0.001, _SMALLEST_P], ["1", "0.05", "0.001", "0.000001\nor less"])
+    axes.minorticks_off()
+    name_rows(axes, labels)
+    label(axes, "p-value")
+    if not len(p):
         say_empty(axes, _NO_TERMS)
 
 

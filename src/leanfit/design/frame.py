@@ -13,13 +13,12 @@ from leanfit.design.evaluate import ALL, Evaluator, Rows
 from leanfit.design.spec import Coding, Design, Part
 from leanfit.design.values import numbers
 from leanfit.formula.syntax import Node
-from leanfit.numerics.arrays import Floats, Ints, frozen, quiet
+from leanfit.numerics.arrays import Bools, Floats, Ints, frozen
 from leanfit.numerics.blocks import Block
 
 # A term with more indicator columns than this is quicker to multiply as a sparse array.
 _SPARSE_WIDTH = 24
 _SPARSE_ROWS = 1_000
-_SAMPLE_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -100,20 +99,15 @@ class Frame:
             (numbers(self.variable(node, rows)) for node in self.design.formula.offsets), 0.0
         )
 
-    @quiet
-    def centre(self) -> Floats:
-        """Rough means, from rows all through the frame, of the columns that hold no indicator."""
-        sample = slice(0, self.n_rows, max(1, self.n_rows // _SAMPLE_ROWS))
-        shift = np.zeros(self.width)
-        buffer = np.empty((self.dense_width, len(range(self.n_rows)[sample])))
-        block = self.block(sample, shift, buffer)
-        means = np.add.reduce(block.dense, axis=1) / block.dense.shape[1]
-        shift[ALL if self._dense_at is None else self._dense_at] = means
-        shift[0] = 0.0
+    @property
+    def shiftable(self) -> Bools:
+        """The columns that hold neither the constant nor an indicator."""
+        shiftable = np.ones(self.width, dtype=bool)
+        shiftable[0] = False
         for coding in self.design.codings:
             if any(part.first_level is not None for part in coding.parts):
-                shift[coding.start : coding.stop] = 0.0
-        return shift
+                shiftable[coding.start : coding.stop] = False
+        return shiftable
 
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
         """Build these rows in `buffer`. The last column is the response less any offset."""
@@ -121,14 +115,23 @@ class Frame:
         buffer[0] = 1.0
         filled, scattered = 1, []
         for coding in self.design.codings:
+            parts, start, stop = coding
             if self._dense_at is not None and self._is_sparse(coding):
                 scattered.append(self._entries(coding, where))
                 continue
-            width = coding.stop - coding.start
-            self._fill(coding, where, shift, buffer[filled : filled + width])
-            filled += width
+            columns = self._part(parts[0], where)
+            for part in parts[1:]:
+                product = np.multiply(self._part(part, where)[..., None, :], columns, dtype=float)
+                columns = product.reshape(-1, buffer.shape[1])
+            if columns.dtype.kind == "b":
+                buffer[filled : filled + stop - start] = columns
+            elif columns.ndim == 1:
+                np.subtract(columns, shift[start], out=buffer[filled])
+            else:
+                np.subtract(columns, shift[start:stop, None], buffer[filled : filled + stop - start])
+            filled += stop - start
         if self.has_response:
-            np.subtract(self.response(rows), shift[-1], out=buffer[-1])
+            np.subtract(numbers(self._column(self.design.formula.response, where)), shift[-1], buffer[-1])
             if self.design.formula.offsets:
                 buffer[-1] -= self.offset(rows)
         else:
@@ -149,17 +152,6 @@ class Frame:
             levels = self.design.levels[node.label]
             column = self.known[node.label] = as_factor(evaluator.column(node)).recode(levels)
         return column[where] if isinstance(column, Factor) or column.ndim == 1 else column[:, where]
-
-    def _fill(self, coding: Coding, where: Rows, shift: Floats, out: Floats) -> None:
-        first, *others = coding.parts
-        columns = self._part(first, where)
-        for part in others:
-            product = np.multiply(self._part(part, where)[..., None, :], columns, dtype=float)
-            columns = product.reshape(-1, out.shape[1])
-        if columns.dtype == bool:
-            np.copyto(out, columns)
-        else:
-            np.subtract(columns, shift[coding.start : coding.stop, None], out=out)
 
     def _part(self, part: Part, where: Rows) -> Any:
         column = self._column(part.variable, where)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leanfit.numerics.arrays import Numbers, quiet
+from leanfit.numerics.arrays import Numbers
 from leanfit.numerics.distributions import chisq_upper, f_upper
 
 _MEASURES = ("rank", "deviance", "log_lik", "n", "null_deviance")
@@ -90,16 +90,17 @@ class Test(NamedTuple):
     p_value: Numbers
 
 
-@quiet
 def ratio(top: Numbers, bottom: Numbers) -> Numbers:
     """A quotient, or NaN where the divisor is not positive."""
-    return np.where(bottom > 0, np.divide(top, bottom), np.nan)[()]
+    if isinstance(bottom, np.ndarray):
+        return (top / np.where(bottom > 0, bottom, np.nan))[()]
+    return top / (bottom if bottom > 0 else np.nan)
 
 
 def reduction_test(
     reduction: Numbers, df: Numbers, dispersion: Numbers, df_residual: Numbers | None
 ) -> Test:
-    """Test a fall in deviance: by F, or by chi-square if there are no `df_residual` to allow for."""
+    """Test a fall in deviance: by F, or by chi-square where `df_residual` is None."""
     scaled = ratio(np.maximum(reduction, 0), np.where(df > 0, dispersion, 0))
     if df_residual is None:
         return Test(df, scaled, chisq_upper(scaled, df))
@@ -118,7 +119,6 @@ def nested_test(one: Score, other: Score) -> Test:
     return reduction_test(reduction, df, dispersion, df_residual)
 
 
-@quiet
 def gaussian_log_lik(rss: Numbers, n: Numbers, log_weights: Numbers) -> Numbers:
     """The maximised likelihood of a least-squares fit, given the sum of the weights' logs."""
     return 0.5 * (log_weights - n * (np.log(rss * (2 * np.pi / n)) + 1))

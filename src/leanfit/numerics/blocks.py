@@ -6,12 +6,12 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from leanfit.numerics.arrays import Floats, Ints, quiet
+from leanfit.numerics.arrays import Bools, Floats, Ints, quiet
 from leanfit.numerics.threads import in_parallel, n_threads
 
 _Out = TypeVar("_Out")
 
-_BLOCK_CELLS = 800_000
+_BLOCK_CELLS = 500_000
 _MOST_ROWS = 65_536
 _ROWS_PER_THREAD = 16_384
 
@@ -83,8 +83,21 @@ class RowSource(Protocol):
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
         """These rows, less `shift`, built in `buffer`. Indicator columns are never shifted."""
 
-    def centre(self) -> Floats:
-        """A shift that brings each column's values near zero."""
+    @property
+    def shiftable(self) -> Bools:
+        """The columns that a shift may apply to."""
+
+
+@quiet
+def centred(source: RowSource, rows: slice) -> tuple[Block, Floats]:
+    """Some rows less their means, and that shift."""
+    shift = np.zeros(source.width)
+    n_rows = len(range(source.n_rows)[rows])
+    block = source.block(rows, shift, np.empty((source.dense_width, n_rows)))
+    at = slice(None) if block.dense_at is None else block.dense_at
+    shift[at] = means = np.add.reduce(block.dense, axis=1) * source.shiftable[at] / n_rows
+    block.dense -= means[:, None]
+    return block, shift
 
 
 def scan(

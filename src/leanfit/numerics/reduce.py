@@ -7,26 +7,36 @@ from scipy.linalg import lapack
 
 from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Floats
-from leanfit.numerics.blocks import Block, RowSource, scan, total
+from leanfit.numerics.blocks import Block, RowSource, centred, scan, total
 from leanfit.numerics.triangle import Triangle, inflation, triangular
 
 # Below this many cells QR costs no more than the call that starts it.
 SMALL_CELLS = 20_000
 # Cross-products then keep at least ten digits.
 SAFE_INFLATION = 1e5
+_SAMPLE_ROWS = 256
 
 
 def reduce_rows(source: RowSource) -> Triangle:
     """The weighted triangle of all the rows."""
-    shift, factor = source.centre(), None
-    if source.n_rows * source.width > SMALL_CELLS and source.n_rows > source.width:
-        factor = factor_of(total(source, shift, lambda block: block.weighted().cross_product()))
-    if factor is None:
-        runs = scan(source, shift, _householder, full_width=True)
-        factor = runs[0] if len(runs) == 1 else triangular(np.concatenate(runs))
-        if not np.abs(factor).max() < 1e150:
-            raise LeanfitError("The values are too large to square. Rescale the largest columns.")
+    if source.n_rows * source.width <= SMALL_CELLS:
+        block, shift = centred(source, slice(0, source.n_rows))
+        factor = triangular(block.weighted().columns().T)
+    else:
+        # Rough means are enough, from rows all through the source.
+        _, shift = centred(source, slice(0, source.n_rows, max(1, source.n_rows // _SAMPLE_ROWS)))
+        factor = _by_cross_products(source, shift)
+        if factor is None:
+            factor = triangular(np.concatenate(scan(source, shift, _householder, full_width=True)))
+    if not np.abs(factor).max() < 1e150:
+        raise LeanfitError("The values are too large to square. Rescale the largest columns.")
     return Triangle(factor, shift, source.n_rows)
+
+
+def _by_cross_products(source: RowSource, shift: Floats) -> Floats | None:
+    if source.n_rows <= source.width:
+        return None
+    return factor_of(total(source, shift, lambda block: block.weighted().cross_product()))
 
 
 def factor_of(product: Floats) -> Floats | None:
@@ -35,7 +45,7 @@ def factor_of(product: Floats) -> Floats | None:
     is_filled = product.any(axis=0)
     cells = (slice(None), slice(None)) if is_filled.all() else np.ix_(is_filled, is_filled)
     filled, failed = lapack.dpotrf(product[cells])
-    if failed or filled.diagonal().min() < 1e-140 or inflation(filled) > SAFE_INFLATION:
+    if failed or not filled.diagonal().min() > 1e-140 or inflation(filled) > SAFE_INFLATION:
         return None
     factor = np.zeros_like(product)
     factor[cells] = filled
@@ -45,8 +55,8 @@ def factor_of(product: Floats) -> Floats | None:
 def _householder(blocks: Iterator[Block]) -> Floats:
     factors: list[Floats] = []
     for block in blocks:
-        rows = block.weighted().columns().T
-        # NumPy's QR lets other threads run, and the direct LAPACK call starts sooner.
-        factors.append(np.linalg.qr(rows, mode="r") if rows.size > SMALL_CELLS else rows.copy("F"))
-        factors = [triangular(factors[0] if len(factors) == 1 else np.concatenate(factors))]
+        # NumPy's QR lets other threads run, which SciPy's LAPACK wrapper does not.
+        factors.append(np.linalg.qr(block.weighted().columns().T, mode="r"))
+        if len(factors) > 1:
+            factors = [triangular(np.concatenate(factors))]
     return factors[0]

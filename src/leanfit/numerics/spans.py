@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leanfit.numerics.arrays import Floats
+from leanfit.numerics.arrays import Bools, Floats
 from leanfit.numerics.blocks import Block, RowSource
 from leanfit.numerics.reduce import reduce_rows
 
@@ -41,8 +41,9 @@ class _Probe:
     def dense_width(self) -> int:
         return self.outer.dense_width
 
-    def centre(self) -> Floats:
-        return np.append(self.outer.centre()[:-1], 0.0)
+    @property
+    def shiftable(self) -> Bools:
+        return self.outer.shiftable
 
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
         space = np.empty((self.inner.dense_width, buffer.shape[1]))

@@ -84,10 +84,8 @@ class Triangle:
 def triangular(matrix: Floats) -> Floats:
     """The square R of a Householder QR, with rows of zeros if the matrix is short."""
     n_rows, width = matrix.shape
-    if width > 128:
-        packed = lapack.dgeqrt(min(32, n_rows), matrix)[0]
-    else:
-        packed = lapack.dgeqrf(matrix)[0]
+    is_large = width > 128  # and so worth the blocked routine
+    packed = (lapack.dgeqrt(min(32, n_rows), matrix) if is_large else lapack.dgeqrf(matrix))[0]
     if n_rows < width:
         packed = np.concatenate([packed, np.zeros((width - n_rows, width))])
     return np.where(_upper(width), packed[:width], 0.0)

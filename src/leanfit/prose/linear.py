@@ -108,7 +108,8 @@ def _accuracy(frame: Frame, score: Score) -> str:
         return f"The model has no predictors of {response}. {miss}"
     what = "variation in" if formula.intercept else "sum of squares about zero of"
     beyond = " that the offset leaves" if formula.offsets else ""
-    return f"The model accounts for {percent(score.r_squared)} of the {what} {response}{beyond}. {miss}"
+    share = percent(score.r_squared)
+    return f"The model accounts for {share} of the {what} {response}{beyond}. {miss}"
 
 
 def _evidence(score: Score, overall: Test) -> str:
