@@ -103,9 +103,8 @@ def _fitted(file: str, formula: str, weights: str | None, subset: str | None) ->
 
 def _table(file: str) -> Any:
     """A file of that name, or else a bundled data set."""
-    path = Path(file).expanduser()
-    if path.is_file() or path.suffix or len(path.parts) > 1:
-        return lf.read(path)
+    if not file.isidentifier() or Path(file).is_file():
+        return lf.read(file)
     try:
         return lf.dataset(file)
     except lf.LeanfitError as error:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BOOLEAN_LEVELS = ("False", "True")
+SHORT_TEXT = 1_000  # rows, up to which `from_text` is the quickest
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ def labelled(
     position = {level: code for code, level in enumerate(levels)}
     lookup = [*(position.get(label, -1) for label in labels), -1]
     narrow = np.array(lookup, np.min_scalar_type(-len(levels) - 1))
+    if lookup[:-1] == list(range(len(labels))):
+        return Factor(codes.astype(narrow.dtype), tuple(levels), ordered)
     return Factor(narrow.take(codes), tuple(levels), ordered)
 
 

@@ -1,7 +1,8 @@
 """pandas tables. This module is imported only once the user has imported pandas."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -9,21 +10,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from leanfit.data.columns import Column, days, from_booleans, labelled, level_label
+from leanfit.data.columns import (
+    SHORT_TEXT,
+    Column,
+    days,
+    from_booleans,
+    from_text,
+    labelled,
+    level_label,
+)
 from leanfit.data.table import Columns, NativeTable, Table, unusable
 from leanfit.errors import LeanfitError
 
 # From pandas 3 on, a shallow copy is a snapshot: whoever writes first gets their own data.
-_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_IS_PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _NUMBER = Real | Decimal
 
 
 class PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
-        names = [str(name) for name in frame.columns.tolist()]
-        super().__init__(frame.copy(deep=not _COPIES_ON_WRITE), names)
         self._keys = frame.columns.tolist()
+        super().__init__(frame.copy(deep=not _IS_PANDAS_3), list(map(str, self._keys)))
 
     def _convert(self, position: int) -> Column:
         return pandas_column(self.native[self._keys[position]])
@@ -44,13 +52,33 @@ class PandasTable(Table):
 
     @staticmethod
     def build(columns: Columns) -> NativeTable:
-        return pd.DataFrame(dict(columns))
+        if not _IS_PANDAS_3:
+            return pd.DataFrame(dict(columns))
+        # pandas' own constructor would take longer than the whole of a small fit.
+        from pandas.api.internals import create_dataframe_from_blocks
+
+        blocks = [(_block(values), np.array([n])) for n, values in enumerate(columns.values())]
+        index = pd.RangeIndex(blocks[0][0].shape[-1])
+        return create_dataframe_from_blocks(blocks, index, _header(tuple(columns)).view())
 
     def beside(self, columns: Columns) -> NativeTable:
         return pd.DataFrame(dict(columns), index=self.native.index)
 
     def extended(self, columns: Mapping[str, NDArray[np.float64]]) -> NativeTable:
         return self.native.assign(**{name: values.copy() for name, values in columns.items()})
+
+
+def _block(values: NDArray[Any] | Sequence[Any]) -> Any:
+    if isinstance(values, np.ndarray):
+        return np.array(values, ndmin=2)
+    if all(isinstance(value, str | None) for value in values):
+        return pd.array(values, dtype=pd.StringDtype(na_value=np.nan))
+    return pd.Series(values).to_numpy(copy=True)[None]
+
+
+@lru_cache(maxsize=64)
+def _header(names: tuple[str, ...]) -> Any:
+    return pd.Index(names)
 
 
 def pandas_column(series: Any) -> Column:
@@ -63,6 +91,8 @@ def pandas_column(series: Any) -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         labels = [level_label(level) for level in dtype.categories.tolist()]
         return labelled(series.array.codes, labels, list(dict.fromkeys(labels)), dtype.ordered)
+    if isinstance(dtype, pd.StringDtype) and len(series) <= SHORT_TEXT:
+        return from_text(series.array.to_numpy(dtype=object, na_value=None).tolist())
     content = pd.api.types.infer_dtype(series, skipna=True)
     is_mixed = content in ("mixed", "mixed-integer")
     if content in _NUMBERS or (is_mixed and all(isinstance(v, _NUMBER) for v in series.dropna())):

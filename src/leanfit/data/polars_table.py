@@ -1,36 +1,59 @@
 """Polars tables. Arrow tables, dicts and files become these too."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from leanfit.data.columns import Column, Factor, days, from_booleans, from_text, labelled
+from leanfit.data.columns import (
+    SHORT_TEXT,
+    Column,
+    Factor,
+    days,
+    from_booleans,
+    from_text,
+    labelled,
+)
 from leanfit.data.table import Columns, Table, unusable
 
-# Polars can borrow a NumPy array's memory, which its owner may then change. Columns up to this
-# length are copied. Longer ones are shared, and a fit that reads them again checks them.
-_COPIED_ROWS = 100_000
-_SHORT_TEXT = 2_000
+# Polars can borrow a NumPy array's memory, which its owner may then change. A table up to this size
+# is copied. A larger one is shared, and a fit that reads it again checks it.
+_COPIED_CELLS = 2_000_000
+_FEW_ROWS = 16
+_SIMPLE = {float, int, str, bool}
+_PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
 
 
 class PolarsTable(Table):
     native: pl.DataFrame
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        super().__init__(frame.clone(), frame.columns)
+        n_rows, width = frame.shape
+        is_copied = 0 < n_rows * width <= _COPIED_CELLS
+        super().__init__(frame[_every_row(n_rows)] if is_copied else frame.clone(), frame.columns)
 
     def _convert(self, position: int) -> Column:
         return polars_column(self.native.to_series(position))
 
     @staticmethod
     def build(columns: Columns) -> pl.DataFrame:
+        if 0 < len(next(iter(columns.values()))) <= _FEW_ROWS:
+            # Polars takes a few full rows three times sooner than it takes the same columns.
+            cells = [v.tolist() if isinstance(v, np.ndarray) else v for v in columns.values()]
+            if all(cell == cell and type(cell) in _SIMPLE for column in cells for cell in column):
+                return pl.DataFrame(list(zip(*cells, strict=True)), list(columns), orient="row")
         return pl.DataFrame([_series(name, values) for name, values in columns.items()])
 
     def extended(self, columns: Mapping[str, NDArray[np.float64]]) -> pl.DataFrame:
         return self.native.with_columns(self.build(columns).get_columns())
+
+
+@lru_cache(maxsize=1)
+def _every_row(n_rows: int) -> pl.Series:
+    return pl.Series(np.arange(n_rows, dtype=np.uint32))
 
 
 def _series(name: str, values: NDArray[Any] | Sequence[Any]) -> pl.Series:
@@ -42,12 +65,12 @@ def _series(name: str, values: NDArray[Any] | Sequence[Any]) -> pl.Series:
 def polars_column(series: pl.Series) -> Column:
     """A Polars series as numbers or a factor."""
     dtype = series.dtype
+    if type(dtype) in _PLAIN_NUMBERS:
+        return series.to_numpy()
     if dtype.is_numeric() or isinstance(dtype, pl.Null):
-        is_plain = isinstance(dtype, pl.Float64 | pl.Float32 | pl.Int64 | pl.Int32)
-        values = (series if is_plain else series.cast(pl.Float64)).to_numpy()
-        return values.copy() if len(values) <= _COPIED_ROWS else values
-    if isinstance(dtype, pl.String | pl.Categorical):
-        return from_text(series.to_list()) if len(series) <= _SHORT_TEXT else _long_text(series)
+        return series.cast(pl.Float64).to_numpy()
+    if type(dtype) in (pl.String, pl.Categorical):
+        return from_text(series.to_list()) if len(series) <= SHORT_TEXT else _long_text(series)
     if isinstance(dtype, pl.Enum):
         return Factor(_codes(series), tuple(dtype.categories), ordered=True)
     if isinstance(dtype, pl.Boolean):
@@ -68,5 +91,9 @@ def _long_text(series: pl.Series) -> Factor:
     return labelled(_codes(coded), labels)
 
 
-def _codes(series: pl.Series) -> NDArray[np.int32]:
-    return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+def _codes(series: pl.Series) -> NDArray[Any]:
+    codes = series.to_physical()
+    if codes.has_nulls():
+        return codes.cast(pl.Int32).fill_null(-1).to_numpy()
+    unsigned = codes.to_numpy()
+    return unsigned.astype(np.int16 if unsigned.itemsize == 1 else np.int32)

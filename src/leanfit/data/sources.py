@@ -10,7 +10,7 @@ import polars as pl
 
 from leanfit.data.columns import Column
 from leanfit.data.files import read
-from leanfit.data.polars_table import PolarsTable, polars_column
+from leanfit.data.polars_table import PolarsTable
 from leanfit.data.table import Table
 from leanfit.errors import LeanfitError, counted, listing
 
@@ -50,7 +50,7 @@ def as_column(values: Any, name: str) -> Column:
         return pandas_column(values.copy())
     if _is_single(values):
         raise LeanfitError(f"`{name}` must hold a value for each row, not just {values!r}.")
-    return polars_column(_series(name, values))
+    return PolarsTable(_series(name, values).to_frame())[name]
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:

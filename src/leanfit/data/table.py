@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +18,8 @@ NativeTable: TypeAlias = Any
 
 # A result's columns. In an array of floats, NaN becomes null.
 Columns: TypeAlias = Mapping[str, NDArray[Any] | Sequence[Any]]
+
+_THREADED_ROWS = 100_000
 
 
 class Table(ABC):
@@ -41,6 +45,17 @@ class Table(ABC):
                 raise LeanfitError(self.describe_absent(name))
             column = self._converted[name] = self._convert(self._positions[name])
         return column
+
+    def prepare(self, names: Sequence[str]) -> None:
+        """Convert the columns of a long table on all cores. Any fault shows when one is used."""
+
+        def convert(name: str) -> None:
+            with suppress(LeanfitError):
+                self[name]
+
+        if self.n_rows > _THREADED_ROWS:
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(convert, names))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_converted": {}}

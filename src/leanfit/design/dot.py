@@ -18,6 +18,7 @@ def dot_columns(sides: Sides, table: Table, subset: Bools | None) -> tuple[list[
         return [], []
     response = {node.name for node in sides.left.names()} if sides.left else set()
     named = {node.name for node in sides.right.names()}
+    table.prepare([name for name in table.names if name not in response | named])
     columns, notes = [], []
     useless: dict[str, list[str]] = {}
     for name in table.names:

@@ -101,13 +101,7 @@ class Frame:
 
     @property
     def shiftable(self) -> Bools:
-        """The columns that hold neither the constant nor an indicator."""
-        shiftable = np.ones(self.width, dtype=bool)
-        shiftable[0] = False
-        for coding in self.design.codings:
-            if any(part.first_level is not None for part in coding.parts):
-                shiftable[coding.start : coding.stop] = False
-        return shiftable
+        return self.design.shiftable
 
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
         """Build these rows in `buffer`. The last column is the response less any offset."""
@@ -128,12 +122,15 @@ class Frame:
             elif columns.ndim == 1:
                 np.subtract(columns, shift[start], out=buffer[filled])
             else:
-                np.subtract(columns, shift[start:stop, None], buffer[filled : filled + stop - start])
+                np.subtract(
+                    columns, shift[start:stop, None], buffer[filled : filled + stop - start]
+                )
             filled += stop - start
         if self.has_response:
-            np.subtract(numbers(self._column(self.design.formula.response, where)), shift[-1], buffer[-1])
+            response = numbers(self._column(self.design.formula.response, where))
             if self.design.formula.offsets:
-                buffer[-1] -= self.offset(rows)
+                response = response - self.offset(rows)
+            np.subtract(response, shift[-1], out=buffer[-1])
         else:
             buffer[-1] = 0.0
         weights = None if self.table_weights is None else self.table_weights[where]

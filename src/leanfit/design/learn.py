@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def learn(
     text: str, table: Table, weights: Any = None, subset: Any = None
 ) -> tuple[Frame, list[str]]:
     """The frame of a formula on a table, and notes for the user."""
-    sides = parse_formula(text)
+    sides = _parsed(text) if isinstance(text, str) else parse_formula(text)
     if not table.n_rows:
         raise LeanfitError("The table has no rows.")
     for node in sides.right.names():
@@ -37,7 +38,7 @@ def learn(
     picked = subset_mask(subset, table)
     table_weights = weight_values(weights, table, picked)
     columns, notes = dot_columns(sides, table, picked)
-    formula, remarks = expand(sides, columns)
+    formula, remarks = _expanded(text, tuple(columns))
     survey = _Survey(Evaluator(table, {}, learning=True), picked)
     n_picked = survey.n_usable
     if table_weights is not None:
@@ -53,6 +54,25 @@ def learn(
     source = weights if isinstance(weights, str) else ""
     frame = replace(frame, table_weights=table_weights, weights_source=source, left_out=left_out)
     return frame, notes + remarks
+
+
+# Simulations and group-by loops fit one formula to many tables.
+_last_design: list[Design | None] = [None]
+_parsed = lru_cache(maxsize=64)(parse_formula)
+
+
+@lru_cache(maxsize=64)
+def _expanded(text: str, dot: tuple[str, ...]) -> tuple[Formula, list[str]]:
+    return expand(_parsed(text), dot)
+
+
+def _shared(design: Design) -> Design:
+    """The last design, if it is the same: it has already worked out its columns and their names."""
+    last = _last_design[0]
+    if last and last.formula is design.formula and last.levels == design.levels:
+        return last
+    _last_design[0] = design
+    return design
 
 
 def relearn(formula: Formula, parent: Frame) -> tuple[Frame, list[str]]:
@@ -173,4 +193,6 @@ class _Survey:
                     )
                 levels[node.label], self.known[node.label] = used, factor.recode(used)
         design = Design(formula, self.evaluator.learned, levels, self.widths)
+        if not design.learned:
+            design = _shared(design)
         return Frame(design, self.evaluator.table, rows, known=self.known)

@@ -13,7 +13,7 @@ from leanfit.design.transforms import Transform
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula import Formula, Term
 from leanfit.formula.syntax import Node
-from leanfit.numerics.arrays import Ints
+from leanfit.numerics.arrays import Bools, Ints, frozen
 
 MAX_COLUMNS = 5_000
 INTERCEPT = "(Intercept)"
@@ -87,6 +87,12 @@ class Design:
         """The position of the term that each column belongs to, and -1 for the constant."""
         widths = [1, *(coding.stop - coding.start for coding in self.codings)]
         return np.repeat(np.arange(-1, len(self.codings)), widths)
+
+    @cached_property
+    def shiftable(self) -> Bools:
+        """The columns that hold neither the constant nor an indicator."""
+        is_plain = [all(part.first_level is None for part in c.parts) for c in self.codings]
+        return frozen(np.append(np.array([*is_plain, False])[self.owners], True))
 
     def columns_of(self, positions: Sequence[int]) -> list[int]:
         """The columns of the terms at these positions."""

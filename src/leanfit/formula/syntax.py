@@ -1,8 +1,8 @@
 """The syntax tree of a formula. A node prints as R would print it, and that text is its label."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from leanfit.errors import LeanfitError
@@ -61,15 +61,17 @@ class Node:
     def children(self) -> tuple["Node", ...]:
         return ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> tuple["Node", ...]:
         """This node and all inside it, innermost first."""
-        for child in self.children:
-            yield from child.walk()
-        yield self
+        return (*self._descendants, self)
 
     def names(self) -> list["Name"]:
         """The columns that this node reads."""
         return [node for node in self.walk() if isinstance(node, Name)]
+
+    @cached_property
+    def _descendants(self) -> tuple["Node", ...]:
+        return tuple(node for child in self.children for node in child.walk())
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,15 +17,20 @@ class Influence(NamedTuple):
     deleted: Floats  # the residual from a fit to all the other rows
 
 
+def slack(leverage: Floats) -> Floats:
+    """1 - leverage, or NaN where that is round-off."""
+    return np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
+
+
 @quiet
 def influence(residuals: Floats, leverage: Floats, dispersion: float, rank: int) -> Influence:
     """From residuals that already carry the root of their weights."""
     df_residual = len(residuals) - rank
-    slack = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
-    standardized = ratio(residuals, np.sqrt(dispersion * slack))
+    free = slack(leverage)
+    standardized = ratio(residuals, np.sqrt(dispersion * free))
     squares = standardized**2
     studentized = standardized * np.sqrt(ratio(df_residual - 1.0, df_residual - squares))
     if df_residual < 2:
         studentized[:] = np.nan
-    cooks_d = ratio(squares * leverage, slack * rank)
-    return Influence(standardized, studentized, cooks_d, residuals / slack)
+    cooks_d = ratio(squares * leverage, free * rank)
+    return Influence(standardized, studentized, cooks_d, residuals / free)

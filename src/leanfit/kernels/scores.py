@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.numerics.arrays import Numbers
 from leanfit.numerics.distributions import chisq_upper, f_upper
 
-_MEASURES = ("rank", "deviance", "log_lik", "n", "null_deviance")
+_MEASURES = ("rank", "deviance", "log_lik", "n", "null_deviance", "held_out")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Score:
     intercept: bool
     other_parameters: int = 1  # estimated beside the coefficients, such as the error variance
     known_dispersion: bool = False
+    held_out: Numbers = np.nan  # the deviance under cross-validation, if a search asked for it
 
     @staticmethod
     def stack(scores: Sequence["Score"]) -> "Score":
@@ -32,8 +33,12 @@ class Score:
         return replace(scores[0], **arrays)
 
     def __getitem__(self, index: Any) -> "Score":
-        shape = np.shape(self.deviance)
-        parts = {name: np.broadcast_to(getattr(self, name), shape)[index] for name in _MEASURES}
+        shape, parts = np.shape(self.deviance), {}
+        for name in _MEASURES:
+            if isinstance(value := getattr(self, name), np.ndarray):
+                parts[name] = (value if value.shape == shape else np.broadcast_to(value, shape))[
+                    index
+                ]
         return replace(self, **parts)
 
     @property

@@ -16,7 +16,7 @@ class Sweeps:
     """Regressions of the last column on whole terms, one for each matrix in a stack."""
 
     def __init__(self, products: Floats, owners: Ints, n_terms: int) -> None:
-        self._matrices = products.copy()
+        self._products, self._matrices = products, products.copy()
         self._owners = owners
         self._included = np.zeros((len(products), n_terms), dtype=bool)
         widths = np.bincount(owners, minlength=n_terms)
@@ -41,32 +41,46 @@ class Sweeps:
             rss[:, terms] -= (edge * solved).sum(axis=2)
         return rss
 
+    def coefficients(self, included: Bools) -> Floats:
+        """Each model's coefficients, with zeros for the terms that it lacks."""
+        self._move_to(included)
+        return np.asarray(self._matrices[:, -1, :-1] * included[:, self._owners])
+
     def _move_to(self, included: Bools) -> None:
+        changed = included != self._included
+        is_jump = changed.sum(axis=1) > 1
+        if is_jump.any():
+            # A jump starts afresh, so round-off builds up along one path at most.
+            self._matrices[is_jump] = self._products[is_jump]
+            changed[is_jump] = included[is_jump]
         # Matrices that make the same move make it together.
-        moves = included.view(np.int8) - self._included.view(np.int8)
+        moves = changed * (2 * included.view(np.int8) - 1)
         alike = defaultdict(list)
-        for problem in np.flatnonzero(moves.any(axis=1)).tolist():
+        for problem in np.flatnonzero(changed.any(axis=1)).tolist():
             alike[moves[problem].tobytes()].append(problem)
         for problems in alike.values():
-            self._sweep(problems, moves[problems[0]][self._owners])
+            move = moves[problems[0]][self._owners]
+            self._sweep(problems, np.flatnonzero(move), is_entry=move.max() > 0)
         self._included = included.copy()
 
-    def _sweep(self, problems: Sequence[int], moves: Floats) -> None:
-        """Sweep in the columns whose move is 1, and out those whose move is -1."""
-        columns = np.flatnonzero(moves)
+    def _sweep(self, problems: Sequence[int], columns: Ints, is_entry: bool) -> None:
         is_whole = len(problems) == len(self._matrices)
         matrices = self._matrices if is_whole else self._matrices[problems]
-        rows, signs = matrices[:, columns], moves[columns, None]
+        rows = matrices[:, columns]
         if len(columns) == 1:
             pivots = 1 / rows[:, :, columns]
             scaled = pivots * rows
             matrices -= rows.transpose(0, 2, 1) * scaled
         else:
-            pivots = np.linalg.inv(rows[:, :, columns])
-            scaled = pivots @ rows
-            matrices -= rows.transpose(0, 2, 1) @ scaled
-        scaled *= signs
-        scaled[:, :, columns] = -pivots * (signs * signs.T)
+            # Through the pivots' Cholesky root, which keeps the matrices symmetric.
+            sign = 1.0 if is_entry else -1.0
+            root = np.linalg.inv(np.linalg.cholesky(sign * rows[:, :, columns]))
+            white, back = root @ rows, sign * root.transpose(0, 2, 1)
+            pivots, scaled = back @ root, back @ white
+            matrices -= sign * (white.transpose(0, 2, 1) @ white)
+        if not is_entry:
+            scaled = -scaled
+        scaled[:, :, columns] = -pivots
         matrices[:, columns] = scaled
         matrices[:, :, columns] = scaled.transpose(0, 2, 1)
         if not is_whole:

@@ -5,6 +5,7 @@ import numpy as np
 from leanfit.design import Frame
 from leanfit.errors import require_choice
 from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.influence import slack
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.blocks import Block, total
@@ -27,8 +28,7 @@ def wald(frame: Frame, solution: Solution, std_error: Floats, df: float) -> Coef
 def robust_errors(frame: Frame, solution: Solution, leverage: Floats, kind: str) -> Floats:
     """White's sandwich errors, with the corrections of MacKinnon and White (1985)."""
     kind = require_choice("errors", kind, _LEVERAGE_POWERS)
-    slack = np.where(leverage < 1 - 1e-10, 1 - leverage, 0.0)
-    inflation = ratio(1.0, slack ** _LEVERAGE_POWERS[kind])
+    inflation = slack(leverage) ** -_LEVERAGE_POWERS[kind]
     is_pinned = np.isnan(inflation)
     pull = solution.covariance_root.T @ solution.whitener
     unit_errors = solution.unit_errors()

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -10,10 +11,15 @@ import numpy as np
 from leanfit.design import Frame, relearn
 from leanfit.errors import LeanfitError, warn
 from leanfit.formula import Term, expand_change
+from leanfit.kernels import accuracy
+from leanfit.kernels.association import term_correlations
 from leanfit.kernels.coefficients import Coefficients
-from leanfit.kernels.scores import Score
+from leanfit.kernels.scores import Score, Test, nested_test
+from leanfit.models.folding import Folded
 from leanfit.models.scoring import OneByOne, Scorer
-from leanfit.numerics.arrays import Floats, Ints
+from leanfit.numerics.arrays import Floats, Ints, Numbers
+from leanfit.numerics.reduce import reduce_rows
+from leanfit.numerics.triangle import Triangle
 from leanfit.results import Result, TableKind
 
 if TYPE_CHECKING:
@@ -34,6 +40,7 @@ class Fit(Result):
     chosen_by: str = field(default="", kw_only=True)
 
     deviance_name: ClassVar[str] = "Deviance"
+    subset_measures: ClassVar[tuple[str, ...]] = ("deviance", "aic", "bic")
 
     @property
     def formula(self) -> str:
@@ -92,15 +99,78 @@ class Fit(Result):
         return self.refit(terms).own_score
 
     def refit(self, terms: Terms, rows: Ints | None = None) -> Self:
-        """The submodel with these terms, on the same rows or on some of them."""
-        frame = self.frame.keeping(self.frame.design.formula.find(terms))
-        return self.fit_to(frame if rows is None else frame.taking(rows))
+        """The submodel with these terms, on the same rows or on those of the table's given."""
+        positions = self.frame.design.formula.find(terms)
+        if rows is None:
+            return self._submodel(positions)
+        return self.fit_to(replace(self.frame.keeping(positions), rows=np.asarray(rows)))
 
-    def scorer(self, samples: Sequence[Ints] | None = None) -> Scorer:
-        """A scorer of submodels on the fit's rows, or on each of several samples of them."""
-        terms = self.frame.design.formula.terms
-        fits = [self] if samples is None else [self.refit(terms, rows) for rows in samples]
-        return OneByOne(terms, [fit.score for fit in fits])
+    def _submodel(self, positions: Sequence[int]) -> Self:
+        return self.fit_to(self.frame.keeping(positions))
+
+    @abstractmethod
+    def score_at(self, rank: Numbers, deviance: Numbers) -> Score:
+        """The score that a submodel of this rank and deviance would have."""
+
+    @abstractmethod
+    def expected(self, rows: Ints) -> Floats:
+        """The mean response on any rows of the table, or NaN where the fit cannot tell."""
+
+    @abstractmethod
+    def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
+        """The deviance of each of these rows of the table, about the fit or about `expected`."""
+
+    def observed(self, rows: Ints) -> tuple[Floats, Floats]:
+        """The response and the weight of each of these rows of the table."""
+        frame = replace(self.frame, rows=rows)
+        return frame.response(), np.ones(len(rows)) if frame.weights is None else frame.weights
+
+    def accuracy(self, rows: Ints, expected: Floats) -> dict[str, float]:
+        """How near some predictions come to these rows of the table."""
+        response, weights = self.observed(rows)
+        return accuracy.errors(response, expected, weights)
+
+    def strata(self) -> Ints | None:
+        """A class for each row, if folds should each get their share of every class."""
+        return None
+
+    def test_against(self, smaller: Score) -> Test:
+        """Test submodels against this fit."""
+        return nested_test(smaller, self.own_score)
+
+    def for_selecting(self) -> tuple[Self, list[str]]:
+        """The fit that `select` should start from, and why if it is not this one."""
+        return self, []
+
+    def for_testing(self) -> tuple[Self, list[str]]:
+        """The fit whose tests can be trusted, and why if it is not this one."""
+        return self, []
+
+    def scorer(self, fits: Sequence[Self] = ()) -> Scorer:
+        """A scorer of this fit's submodels, or of those of its refits on other rows."""
+        samples = fits or [self]
+        return OneByOne(self.frame.design, len(samples), samples.__getitem__)
+
+    def resampled(self, samples: Ints) -> Scorer:
+        """A scorer for each row of `samples`, which picks among the fit's rows."""
+        return self.scorer([self.fit_to(self.frame.taking(rows)) for rows in samples])
+
+    def folded(self, folds: Sequence[Ints]) -> Folded:
+        """The fits that leave out each fold of the fit's rows."""
+        return Folded(self, folds)
+
+    def left_out_predictions(self) -> Floats | None:
+        """Each row's prediction from all the others, if there is a short cut to them."""
+        return None
+
+    @cached_property
+    def term_correlations(self) -> Floats:
+        """How closely each pair of terms goes together, from 0 to 1."""
+        design = self.frame.design
+        return term_correlations(self._triangle(), design.owners[1:], len(design.codings))
+
+    def _triangle(self) -> Triangle:
+        return reduce_rows(replace(self.frame, has_response=False))
 
     def reductions(self) -> tuple[Ints, Floats]:
         """The df and the deviance that each term takes when it follows the terms before it."""

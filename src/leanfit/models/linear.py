@@ -1,7 +1,7 @@
 """The linear model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,14 +13,17 @@ from leanfit.design import Frame, learn
 from leanfit.display import Block
 from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
-from leanfit.kernels.influence import Influence, influence
+from leanfit.kernels.influence import Influence, influence, slack
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
 from leanfit.models.coefficients import robust_errors, standardised_estimates, wald
 from leanfit.models.fit import Fit, Terms
-from leanfit.models.linear_scoring import LinearScorer, Reduced
+from leanfit.models.folding import Folded
+from leanfit.models.linear_folding import LinearFolded
+from leanfit.models.linear_scoring import LinearScorer, moments_of, resampled_moments
 from leanfit.models.prediction import Predictor
+from leanfit.models.reduced import Reduced
 from leanfit.models.scoring import Scorer
-from leanfit.numerics.arrays import Floats, Ints, frozen
+from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen
 from leanfit.numerics.blocks import per_row
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.reduce import reduce_rows
@@ -31,6 +34,9 @@ from leanfit.prose.model import aliasing_notes
 
 if TYPE_CHECKING:
     from leanfit.models.residual_plots import Panel
+
+# The largest model matrix that resampling holds whole.
+_HELD_CELLS = 2_000_000
 
 
 def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "LinearFit":
@@ -43,16 +49,9 @@ def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "Li
         subset: A condition such as `"year > 2007"`, or true or false for each row.
     """
     frame, notes = learn(formula, as_table(data), weights, subset)
-    fit = _assemble(frame, notes)
+    fit = LinearFit.assemble(frame, notes)
     warn(fit.notes)
     return fit
-
-
-def _assemble(frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> "LinearFit":
-    _require_numeric_response(frame)
-    solution = solve(triangle or reduce_rows(frame), frame.design.formula.intercept, frame)
-    notes = [*notes, *aliasing_notes(frame, solution.kept), *wording.exactness_notes(solution)]
-    return LinearFit(frame, solution, notes=tuple(notes))
 
 
 def _require_numeric_response(frame: Frame) -> None:
@@ -77,6 +76,15 @@ class LinearFit(Fit):
     solution: Solution
 
     deviance_name = "Residual SS"
+    subset_measures = ("r_squared", "adj_r_squared", "cp", "sigma")
+
+    @classmethod
+    def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
+        """Reduce the rows, unless their triangle is known, and solve."""
+        _require_numeric_response(frame)
+        solution = solve(triangle or reduce_rows(frame), frame.design.formula.intercept, frame)
+        notes = [*notes, *aliasing_notes(frame, solution.kept), *wording.exactness_notes(solution)]
+        return cls(frame, solution, notes=tuple(notes))
 
     @property
     def fitted(self) -> Floats:
@@ -221,33 +229,57 @@ class LinearFit(Fit):
 
     @cached_property
     def own_score(self) -> Score:
-        return self._reduced.score_of(self.solution.rank, self.solution.rss)
+        return self.reduced.score_of(self.solution.rank, self.solution.rss)
+
+    @cached_property
+    def reduced(self) -> Reduced:
+        return Reduced.of(self.frame, self.solution.triangle)
 
     def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
-        return _assemble(frame, notes)  # type: ignore[return-value]
+        return self.assemble(frame, notes)
 
     def score(self, terms: Terms) -> Score:
-        design = self.frame.design
-        positions = design.formula.find(terms)
-        chosen = [design.formula.terms[position] for position in positions]
-        return self._reduced.score(chosen) if design.is_slice(positions) else super().score(chosen)
+        positions = self.frame.design.formula.find(terms)
+        if self.frame.design.is_slice(positions):
+            return self.reduced.score(positions)
+        return self.fit_to(self.frame.keeping(positions)).own_score
 
-    def refit(self, terms: Terms, rows: Ints | None = None) -> Self:
-        design = self.frame.design
-        positions = design.formula.find(terms)
-        if rows is not None or not design.is_slice(positions):
-            return super().refit([design.formula.terms[position] for position in positions], rows)
-        columns = np.array([0, *design.columns_of(positions), design.width - 1])
-        triangle = self.solution.triangle.select(columns)
-        return _assemble(self.frame.keeping(positions), (), triangle)  # type: ignore[return-value]
+    def score_at(self, rank: Numbers, deviance: Numbers) -> Score:
+        return self.reduced.score_of(rank, deviance)
 
-    def scorer(self, samples: Sequence[Ints] | None = None) -> Scorer:
+    def _submodel(self, positions: Sequence[int]) -> Self:
+        design, triangle = self.frame.design, None
+        if design.is_slice(positions):
+            columns = np.array([0, *design.columns_of(positions), design.width - 1])
+            triangle = self.solution.triangle.select(columns)
+        return self.assemble(self.frame.keeping(positions), (), triangle)
+
+    def expected(self, rows: Ints) -> Floats:
+        return self._predictor.linear(replace(self.frame, rows=rows))
+
+    def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
+        response, weights = self.observed(rows)
+        return weights * (response - (self.expected(rows) if expected is None else expected)) ** 2
+
+    def scorer(self, fits: Sequence[Self] = ()) -> Scorer:
         if not self.frame.design.always_slices:
-            return super().scorer(samples)
-        if samples is None:
-            return LinearScorer([self._reduced])
-        frames = map(self.frame.taking, samples)
-        return LinearScorer([_reduced(frame, reduce_rows(frame)) for frame in frames])
+            return super().scorer(fits)
+        fits = fits or [self]
+        moments = moments_of([fit.reduced for fit in fits])
+        return LinearScorer(self.frame.design, moments, fits.__getitem__, fits[0].reduced)
+
+    def resampled(self, samples: Ints) -> Scorer:
+        frame = self.frame
+        if not frame.design.always_slices or frame.n_rows * frame.width > _HELD_CELLS:
+            return super().resampled(samples)
+        moments = resampled_moments(frame, samples)
+        return LinearScorer(frame.design, moments, lambda n: self.fit_to(frame.taking(samples[n])))
+
+    def folded(self, folds: Sequence[Ints]) -> Folded:
+        return LinearFolded(self, folds)
+
+    def left_out_predictions(self) -> Floats | None:
+        return np.asarray(self.frame.response() - self.residuals / slack(self.leverage))
 
     def reductions(self) -> tuple[Ints, Floats]:
         n_terms = len(self.frame.design.codings)
@@ -255,9 +287,8 @@ class LinearFit(Fit):
         squares = np.bincount(owners, np.square(self.solution.effects), minlength=n_terms + 1)
         return np.bincount(owners, minlength=n_terms + 1)[1:], squares[1:].astype(float)
 
-    @cached_property
-    def _reduced(self) -> Reduced:
-        return _reduced(self.frame, self.solution.triangle)
+    def _triangle(self) -> Triangle:
+        return self.solution.triangle
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -289,8 +320,3 @@ class LinearFit(Fit):
     def _influence(self) -> Influence:
         score = self.own_score
         return influence(self._weighted_residuals, self.leverage, score.mean_deviance, score.rank)
-
-
-def _reduced(frame: Frame, triangle: Triangle) -> Reduced:
-    weights = frame.weights
-    return Reduced(frame.design, triangle, 0.0 if weights is None else float(np.log(weights).sum()))

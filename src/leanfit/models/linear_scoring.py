@@ -1,119 +1,127 @@
-"""Score the submodels of a linear model from its triangle, without reading the rows."""
+"""Score the submodels of a linear model from cross-products, without reading the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from leanfit.design import Design
-from leanfit.formula import Term
+from leanfit.design import Design, Frame
 from leanfit.kernels.scores import Score, gaussian_log_lik
 from leanfit.kernels.sweep import Sweeps
-from leanfit.models.scoring import OneByOne
-from leanfit.numerics.arrays import Bools, Floats, Numbers, quiet
-from leanfit.numerics.triangle import Triangle, inflation, triangular
+from leanfit.models.reduced import SWEEPABLE_INFLATION, Reduced
+from leanfit.models.scoring import LeastSquares, OneByOne, Scorer
+from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers, quiet
+from leanfit.numerics.blocks import centred
 
-# Sweeping works on cross-products, and keeps nine digits up to this.
-_SWEEPABLE_INFLATION = 1e7
-
-
-@dataclass(frozen=True, eq=False)
-class Reduced:
-    """A design's rows, reduced to all that scoring needs."""
-
-    design: Design
-    triangle: Triangle
-    log_weights: float
-
-    @cached_property
-    def null_deviance(self) -> float:
-        if self.design.formula.intercept:
-            spread = self.triangle.spread[-1]
-            return float(spread**2) if spread > self.triangle.tolerance[-1] else 0.0
-        return float(np.square(self.triangle.unshifted[:, -1]).sum())
-
-    def score_of(self, rank: int, rss: float) -> Score:
-        """Round-off counts as the least possible misfit, so perfect fits compare by their size."""
-        n, floor = self.triangle.n_rows, max(self.triangle.tolerance[-1] ** 2, 1e-300)
-        log_lik = gaussian_log_lik(max(rss, floor), n, self.log_weights)
-        rss = rss if rss > floor and rank < n else 0.0
-        return Score(rank, rss, log_lik, n, self.null_deviance, self.design.formula.intercept)
-
-    def score(self, terms: Sequence[Term]) -> Score:
-        """The score of a submodel whose columns are a slice of the design's."""
-        intercept = self.design.formula.intercept
-        columns = [0] * intercept + self.design.columns_of(self.design.formula.find(terms))
-        kept, factor = self.triangle.eliminate(np.array(columns, dtype=np.intp), intercept)
-        return self.score_of(len(kept), float(factor[-1, -1] ** 2))
-
-    def correlations(self) -> tuple[Floats, Bools] | None:
-        """Cross-products of the predictors and response at unit length, and which columns count.
-
-        A column of zeros is made independent of all the others. None means that columns are
-        aliased, or so nearly that only the triangle will do.
-        """
-        triangle = self.triangle
-        has_intercept = self.design.formula.intercept
-        factor = triangle.factor[1:, 1:] if has_intercept else triangle.unshifted[:, 1:]
-        lengths = np.sqrt(np.square(factor).sum(axis=0))
-        is_live = lengths > triangle.tolerance[1:]
-        if not is_live[-1] or triangle.n_rows <= is_live.sum():
-            return None
-        unit = factor / np.where(is_live, lengths, np.inf)
-        products = unit.T @ unit
-        products.flat[:: len(products) + 1] = 1.0
-        is_triangle = has_intercept and is_live.all()
-        root = unit if is_triangle else triangular(unit[:, is_live])
-        return (products, is_live[:-1]) if inflation(root) <= _SWEEPABLE_INFLATION else None
+if TYPE_CHECKING:
+    from leanfit.models.fit import Fit
 
 
-class LinearScorer:
+class Moments(NamedTuple):
+    """What sweeping needs, with a first axis for the samples."""
+
+    products: Floats  # of the predictors and the response, each at unit length
+    is_live: Bools  # a column that adds nothing to any model is made independent of the others
+    n: Ints
+    null_deviance: Floats
+    log_weights: Floats
+    is_sweepable: Bools
+
+
+def moments_of(samples: Sequence[Reduced]) -> Moments:
+    """From each sample's triangle."""
+    everything = np.ones(len(samples[0].design.codings), dtype=bool)
+    return Moments(
+        np.array([sample.correlations for sample in samples]),
+        np.array([sample.is_live for sample in samples]),
+        np.array([sample.triangle.n_rows for sample in samples]),
+        np.array([sample.null_deviance for sample in samples]),
+        np.array([sample.log_weights for sample in samples]),
+        np.array([sample.is_sweepable(everything) for sample in samples]),
+    )
+
+
+@quiet
+def resampled_moments(frame: Frame, samples: Ints) -> Moments:
+    """From the rows themselves, for many equally large samples of a small frame."""
+    block, shift = centred(frame, slice(0, frame.n_rows))
+    weights, has_intercept = block.weights, frame.design.formula.intercept
+    rows = (block.columns() + (0.0 if has_intercept else shift[:, None])).T.copy()
+    if weights is not None:
+        rows *= np.sqrt(weights)[:, None]
+    products = np.array([part.T @ part for part in map(rows.__getitem__, samples)])
+    raw = np.einsum("sii->si", products)[:, 1:].copy()
+    if has_intercept:
+        products -= products[:, :, :1] * (products[:, :1] / products[:, :1, :1])
+    products = products[:, 1:, 1:]
+    squares = np.einsum("sii->si", products).copy()
+    lengths = np.sqrt(np.where(raw > 0, squares, np.inf))
+    products = np.nan_to_num(
+        products / (lengths[:, :, None] * lengths[:, None, :]), posinf=0, neginf=0
+    )
+    np.einsum("sii->si", products)[:] = 1.0
+    # A ridge lets a singular sample show itself, where it would stop the whole stack.
+    inverses = np.linalg.inv(products + 1e-11 * np.eye(products.shape[1]))
+    inflation = np.abs(np.einsum("sii->si", inverses)) * np.where(raw > 0, raw / np.abs(squares), 1)
+    return Moments(
+        products,
+        raw[:, :-1] > 0,
+        np.full(len(samples), samples.shape[1]),
+        squares[:, -1],
+        np.zeros(len(samples)) if weights is None else np.log(weights)[samples].sum(axis=1),
+        (inflation <= SWEEPABLE_INFLATION).all(axis=1) & (squares[:, -1] > 0),
+    )
+
+
+class LinearScorer(Scorer):
     """Sweeps the samples that are well conditioned, and scores the others one model at a time."""
 
-    def __init__(self, samples: Sequence[Reduced]) -> None:
-        design = samples[0].design
-        terms, owners = design.formula.terms, design.owners[1:]
-        products = np.tile(np.eye(design.width - 1), (len(samples), 1, 1))
-        is_live = np.zeros((len(samples), len(owners)))
-        self.n_samples = len(samples)
-        self._hard = []
-        for number, sample in enumerate(samples):
-            if (found := sample.correlations()) is None:
-                self._hard.append(number)
-            else:
-                products[number], is_live[number] = found
-        self._sweeps = Sweeps(products, owners, len(terms))
-        self._widths = is_live @ (owners[:, None] == np.arange(len(terms)))
-        self._log_weights = np.array([[sample.log_weights] for sample in samples])
-        self._exact = (
-            OneByOne(terms, [samples[n].score for n in self._hard]) if self._hard else None
-        )
-        self._blank = Score(
-            rank=0,
-            deviance=0.0,
-            log_lik=0.0,
-            n=np.array([[sample.triangle.n_rows] for sample in samples]),
-            null_deviance=np.array([[sample.null_deviance] for sample in samples]),
-            intercept=design.formula.intercept,
-        )
-
-    @cached_property
-    def maximal(self) -> Score:
-        everything = np.ones(self._widths.shape, dtype=bool)
-        return self.around(everything, ~everything)[:, -1:]
+    def __init__(
+        self,
+        design: Design,
+        moments: Moments,
+        fit_of: Callable[[int], "Fit"],
+        first: Reduced | None = None,
+    ) -> None:
+        super().__init__(design, len(moments.n), fit_of)
+        n_terms, owners = len(design.codings), design.owners[1:]
+        self._moments, self._first = moments, first
+        self._hard = hard = np.flatnonzero(~moments.is_sweepable)
+        self._exact = OneByOne(design, len(hard), lambda sample: self.fit(hard[sample]))
+        products = moments.products.copy()
+        products[hard] = np.eye(len(owners) + 1)
+        self._sweeps = Sweeps(products, owners, n_terms)
+        self._widths = moments.is_live.astype(float) @ (owners[:, None] == np.arange(n_terms))
+        n, null_deviance = moments.n[:, None], moments.null_deviance[:, None]
+        self._blank = Score(0, 0.0, 0.0, n, null_deviance, design.formula.intercept)
 
     @quiet
     def around(self, included: Bools, wanted: Bools) -> Score:
-        blank = self._blank
+        blank, hard = self._blank, self._hard
         rss = self._sweeps.rss(included) * blank.null_deviance
         inside = self._widths * included
         rank: Numbers = np.empty_like(rss)
         rank[:] = inside.sum(axis=1, keepdims=True) + blank.intercept
         rank[:, :-1] += self._widths - 2 * inside
-        log_lik = gaussian_log_lik(rss, blank.n, self._log_weights)
-        if self._exact is not None:
-            hard = self._hard
+        log_lik = gaussian_log_lik(rss, blank.n, self._moments.log_weights[:, None])
+        if len(hard):
             exact = self._exact.around(included[hard], wanted[hard])
             rank[hard], rss[hard], log_lik[hard] = exact.rank, exact.deviance, exact.log_lik
         return replace(blank, rank=rank, deviance=rss, log_lik=log_lik)
+
+    def signs(self, included: Bools) -> Floats:
+        signs = np.zeros((self.n_samples, self.design.width - 1))
+        signs[:, 1:] = np.sign(self._sweeps.coefficients(included))
+        if len(hard := self._hard):
+            signs[hard] = self._exact.signs(included[hard])
+        return signs
+
+    def least_squares(self, included: Bools) -> LeastSquares | None:
+        moments = self._moments
+        if not (moments.is_sweepable[0] or (self._first and self._first.is_sweepable(included))):
+            return None
+        columns = np.flatnonzero(np.append(moments.is_live[0], True))
+        starts = np.append(0, np.cumsum(self._widths[0])).astype(np.intp)
+        products = np.ascontiguousarray(moments.products[0][np.ix_(columns, columns)])
+        return LeastSquares(products, starts, float(moments.null_deviance[0]))

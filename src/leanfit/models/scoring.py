@@ -1,59 +1,103 @@
 """What a search asks of a fit: the scores of the models one move away."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from leanfit.design import Design
 from leanfit.formula import Term
 from leanfit.kernels.scores import Score
-from leanfit.numerics.arrays import Bools
+from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers
+
+if TYPE_CHECKING:
+    from leanfit.models.fit import Fit
 
 
-class Scorer(Protocol):
+class LeastSquares(NamedTuple):
+    """Cross-products from which any submodel's deviance follows, as a share of `scale`."""
+
+    products: Floats
+    starts: Ints  # each term's first column, and the end of the last
+    scale: float
+
+
+class Scorer(ABC):
     """Scores the submodels of one maximal model, on each of several samples of its rows.
 
     A search handles all the samples at once, so a thousand resamples cost little more Python
     than one. A model is a row of booleans, one for each term.
     """
 
-    n_samples: int
+    def __init__(self, design: Design, n_samples: int, fit_of: Callable[[int], "Fit"]) -> None:
+        self.design = design
+        self.n_samples = n_samples
+        self._fit_of = fit_of
+        self._fits: dict[int, Fit] = {}
 
-    @property
-    def maximal(self) -> Score:
-        """The maximal model's scores, in a column with a row for each sample."""
+    def fit(self, sample: int) -> "Fit":
+        """The maximal model on one sample."""
+        if sample not in self._fits:
+            self._fits[sample] = self._fit_of(sample)
+        return self._fits[sample]
 
+    @abstractmethod
     def around(self, included: Bools, wanted: Bools) -> Score:
         """A row for each sample: its model with each wanted term toggled, and last as it is."""
 
+    def at(self, included: Bools) -> Score:
+        """A column with the score of each sample's model. One model serves for all samples."""
+        included = np.broadcast_to(included, (self.n_samples, len(self.design.formula.terms)))
+        return self.around(included, np.zeros_like(included))[:, -1:]
 
-class OneByOne:
+    @cached_property
+    def maximal(self) -> Score:
+        return self.at(np.array(True))
+
+    def signs(self, included: Bools) -> Floats:
+        """For each sample, the sign of each design column's coefficient, or 0 if it has none."""
+        return np.array([self._signs_of(sample, model) for sample, model in enumerate(included)])
+
+    def least_squares(self, included: Bools) -> LeastSquares | None:
+        """For the first sample, if the model is a well-conditioned least-squares fit."""
+        return None
+
+    def terms_of(self, model: Bools) -> list[Term]:
+        terms = self.design.formula.terms
+        return [terms[position] for position in np.flatnonzero(model).tolist()]
+
+    def _signs_of(self, sample: int, model: Bools) -> Floats:
+        estimates = self.fit(sample).refit(self.terms_of(model)).coef
+        return np.sign(np.nan_to_num([estimates.get(name, 0.0) for name in self.design.names]))
+
+
+class OneByOne(Scorer):
     """The scorer that any kind of fit can offer: it asks for each score in turn, once."""
 
-    def __init__(
-        self, terms: Sequence[Term], samples: Sequence[Callable[[list[Term]], Score]]
-    ) -> None:
-        self.n_samples = len(samples)
-        self._terms = terms
-        self._samples = samples
+    def __init__(self, design: Design, n_samples: int, fit_of: Callable[[int], "Fit"]) -> None:
+        super().__init__(design, n_samples, fit_of)
         self._known: dict[tuple[int, bytes], Score] = {}
-        everything = np.ones(len(terms), dtype=bool)
-        scores = [self._score(sample, everything) for sample in range(len(samples))]
-        self.maximal = Score.stack(scores)[:, None]
 
     def around(self, included: Bools, wanted: Bools) -> Score:
-        n_samples, n_terms = included.shape
-        measures = np.full((3, n_samples, n_terms + 1), np.nan)
-        for sample, model in enumerate(included):
-            for term in [*np.flatnonzero(wanted[sample]).tolist(), n_terms]:
-                score = self._score(sample, model ^ (np.arange(n_terms) == term))
-                measures[:, sample, term] = score.rank, score.deviance, score.log_lik
-        return replace(self.maximal, rank=measures[0], deviance=measures[1], log_lik=measures[2])
+        scores = [self._score(sample, model) for sample, model in enumerate(included)]
+        current = Score.stack(scores)[:, None]
+        measures: Numbers = np.full((3, len(included), included.shape[1] + 1), np.nan)
+        measures[:, :, -1:] = current.rank, current.deviance, current.log_lik
+        for sample, term in np.argwhere(wanted).tolist():
+            score = self._score(sample, toggled(included[sample], term))
+            measures[:, sample, term] = score.rank, score.deviance, score.log_lik
+        return replace(current, rank=measures[0], deviance=measures[1], log_lik=measures[2])
 
     def _score(self, sample: int, model: Bools) -> Score:
         key = sample, np.packbits(model).tobytes()
         if key not in self._known:
-            terms = [self._terms[position] for position in np.flatnonzero(model).tolist()]
-            self._known[key] = self._samples[sample](terms)
+            self._known[key] = self.fit(sample).score(self.terms_of(model))
         return self._known[key]
+
+
+def toggled(model: Bools, term: int | Sequence[int] | Ints) -> Bools:
+    """The model with a term moved in or out, or one such model for each of several terms."""
+    return np.asarray(model ^ (np.arange(len(model)) == np.asarray(term)[..., None]))

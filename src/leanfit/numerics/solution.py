@@ -107,19 +107,24 @@ def solve(triangle: Triangle, intercept: bool, source: RowSource | None = None) 
 
 def _refine(solution: Solution, source: RowSource) -> Solution:
     """Björck's corrected semi-normal equations, with residuals in twice the precision."""
-    coefficients, root = solution.coefficients, solution.covariance_root
+    coefficients, root, factor = solution.coefficients, solution.covariance_root, solution.factor
     for _ in range(_MOST_REFINEMENTS):
-        correction = root.T @ (root @ _gradient(source, coefficients))
+        gradient, squares = _gradient(source, coefficients)
+        missed = root @ gradient
+        correction = root.T @ missed
         if not np.isfinite(correction).all():
             break
         coefficients = coefficients + correction
+        if missed @ missed < squares / 2:
+            factor = factor.copy()
+            factor[-1, -1] = np.sqrt(squares - missed @ missed)
         if (np.abs(correction) <= 1e-9 * np.abs(coefficients)).all():
             break
-    return replace(solution, coefficients=coefficients)
+    return replace(solution, coefficients=coefficients, factor=factor)
 
 
-def _gradient(source: RowSource, coefficients: Floats) -> Floats:
-    """X'W(y - Xb) for the columns as given, with no shift to round them."""
+def _gradient(source: RowSource, coefficients: Floats) -> tuple[Floats, float]:
+    """X'W(y - Xb) and the residuals' sum of squares, with no shift to round the columns."""
     combination = np.append(-coefficients[:-1], 1.0)[:, None]
 
     def partial_sums(blocks: Iterator[Block]) -> list[tuple[Floats, Floats]]:
@@ -129,6 +134,7 @@ def _gradient(source: RowSource, coefficients: Floats) -> Floats:
             for start in range(0, every.shape[1], step):
                 columns = every[:, start : start + step]
                 residual, low = precise_sum(*two_product(columns, combination), axis=0)
+                columns = np.vstack([columns, residual])
                 if block.weights is not None:
                     weights = block.weights[start : start + step]
                     residual, lost = two_product(residual, weights)
@@ -139,4 +145,5 @@ def _gradient(source: RowSource, coefficients: Floats) -> Floats:
 
     runs = scan(source, np.zeros(source.width), partial_sums, full_width=True)
     high, low = np.array([pair for run in runs for pair in run]).transpose(1, 0, 2)
-    return precise_sum(high, low, axis=0)[0]
+    sums = precise_sum(high, low, axis=0)[0]
+    return sums[:-1], float(sums[-1])

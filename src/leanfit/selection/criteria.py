@@ -17,7 +17,8 @@ class Criterion:
     label: str
     measure: Callable[[Score, Scorer], Numbers]
     lower_is_better: bool = True
-    decimals: int = 2
+    decimals: int | None = 2
+    is_validated: bool = False  # whether it needs each model's held-out deviance
 
     def cost(self, score: Score, scorer: Scorer) -> Numbers:
         """The criterion turned so that less is better."""
@@ -51,6 +52,7 @@ CRITERIA = {
         Criterion("bic", "BIC", lambda score, _: score.bic),
         Criterion("cp", "Cp", _cp),
         Criterion("adj_r_squared", "adjusted R²", lambda score, _: score.adj_r_squared, False, 4),
+        Criterion("cv", "CV error", lambda s, _: np.sqrt(s.held_out / s.n), True, None, True),
     )
 }
 

@@ -11,6 +11,7 @@ from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
 
 _HEADERS = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "cp": "Cp"}
+ACCURACY_LABELS = {"rmse": "RMSE", "mae": "MAE", "r_squared": "R²"}
 _SHARES = {"r_squared": "R²", "r_squared_change": "Change", "adj_r_squared": "Adj. R²"}
 
 
@@ -43,3 +44,9 @@ def measure_fields(columns: Mapping[str, Any], names: Iterable[str]) -> list[Fie
         else:
             fields.append(numbers("S" if name == "sigma" else "Deviance", values))
     return fields
+
+
+def accuracy_field(name: str, values: Iterable[float]) -> Field:
+    """A printed column of one measure of accuracy."""
+    header = ACCURACY_LABELS[name]
+    return percents(header, values) if name == "r_squared" else numbers(header, values)

@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.scoring import Scorer
-from leanfit.numerics.arrays import Bools, Floats, Numbers, quiet
+from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers, quiet
 from leanfit.selection.criteria import Criterion
 
 
@@ -83,6 +83,23 @@ class ByPValue:
         reasons = [f"no term that could leave has p above {self.alpha_remove:g}"] * can_drop
         reasons += [f"no term that could enter has p below {self.alpha_enter:g}"] * can_add
         return ", and ".join(reasons)
+
+
+@dataclass(frozen=True, eq=False)
+class ByDeletionTest:
+    """Crawley's simplification: of the terms that can go, the highest order goes first."""
+
+    alpha: float
+    orders: Ints
+    label = "p"
+    name = "deletion tests"
+
+    def judge(self, scores: Score, included: Bools, scorer: Scorer) -> Verdict:
+        verdict = ByPValue(self.alpha, self.alpha).judge(scores, included, scorer)
+        return verdict._replace(tier=(verdict.tier > 0) * self.orders)
+
+    def why_stopped(self, can_drop: bool, can_add: bool) -> str:
+        return ByPValue(self.alpha, self.alpha).why_stopped(can_drop, can_add)
 
 
 def move_p_values(scores: Score) -> tuple[Floats, Floats]:

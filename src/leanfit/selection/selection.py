@@ -1,24 +1,30 @@
 """What the result of every search offers."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block
-from leanfit.errors import LeanfitError, counted, require_count
+from leanfit.display import Block, Code, Heading, Paragraph
+from leanfit.errors import LeanfitError, counted, quoted, require_count, require_probability
 from leanfit.formula import Formula
+from leanfit.inference.compare import Comparison, landmarks
 from leanfit.models.fit import Fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools
+from leanfit.prose.model import rows_used
 from leanfit.results import Result, TableKind
+from leanfit.selection.top_down import ValidTests, valid_tests
 
 
 class Search(Protocol):
     """A search with all its settings, which can run again on other rows."""
+
+    @property
+    def keep(self) -> Bools: ...
 
     def choose(self, scorer: Scorer) -> Bools:
         """The model that it picks for each of the scorer's samples."""
@@ -37,13 +43,67 @@ class Selection(Result):
     def table_kind(self) -> TableKind:
         return self.maximal.table_kind
 
-    @abstractmethod
-    def account(self) -> list[Block]:
-        """How the model was chosen, in full and with figures, for a report."""
+    @property
+    def included(self) -> Bools:
+        """Which of the maximal model's terms were chosen."""
+        chosen = set(self.model.terms)
+        return np.array([term in chosen for term in self.maximal.terms], dtype=bool)
+
+    @property
+    def starts_full(self) -> bool:
+        """Whether the search needs the maximal model to leave residual df."""
+        return True
 
     def glance(self) -> NativeTable:
         """The chosen model in one row."""
         return self.model.glance()
+
+    def inference(self, level: float = 0.95, seed: int = 0) -> ValidTests:
+        """Tests and intervals that stay valid after the search, for all the terms at once.
+
+        They are about the maximal model. If it has more columns than rows, half of the rows,
+        drawn by `seed`, pick the terms and the other half test them.
+        """
+        return valid_tests(self.maximal, require_probability("level", level), seed)
+
+    def compare(self) -> Comparison:
+        """The saturated, maximal, chosen and null models side by side."""
+        return landmarks(self.maximal, self.model)
+
+    def repeat(self, fits: Sequence[Fit]) -> list[Fit]:
+        """What the same search chooses from the maximal model on other rows."""
+        chosen = self.search.choose(self.maximal.scorer(fits))
+        return [submodel(fit, included) for fit, included in zip(fits, chosen, strict=True)]
+
+    def blocks(self) -> list[Block]:
+        chosen = [Heading("Chosen model", 1), *self.model.blocks()[1:]]
+        return [Heading(self.title, 1), *self.setting(), *self.search_blocks(), *chosen]
+
+    def sentences(self) -> list[Block]:
+        equation, *rest = self.model.sentences()
+        return [Paragraph(self.story()), equation, *rest, *self.inference().sentences()]
+
+    def account(self) -> list[Block]:
+        """How the model was chosen, in full and with figures, for a report."""
+        return [*self.setting(), *self.search_blocks()]
+
+    @property
+    def title(self) -> str:
+        return self.model.chosen_by[0].upper() + self.model.chosen_by[1:]
+
+    def setting(self) -> list[Block]:
+        """The maximal model and its rows."""
+        kept = np.array(self.maximal.terms)[self.search.keep]
+        keeping = f" Kept throughout: {quoted(kept)}." if len(kept) else ""
+        return [Code(self.maximal.formula), Paragraph(rows_used(self.maximal.frame) + keeping)]
+
+    @abstractmethod
+    def search_blocks(self) -> list[Block]:
+        """The tables of the search itself."""
+
+    @abstractmethod
+    def story(self) -> str:
+        """What the search did, in a few sentences."""
 
 
 def submodel(maximal: Fit, included: Bools, chosen_by: str = "") -> Fit:

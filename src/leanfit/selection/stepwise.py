@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from leanfit.formula import expand_change
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Bools
 from leanfit.selection.criteria import CRITERIA
+from leanfit.selection.folds import splitter
 from leanfit.selection.rules import ByCriterion, ByPValue, Rule
 from leanfit.selection.selection import checked_cap, marked
 from leanfit.selection.trail import Trail, follow
@@ -32,23 +34,29 @@ def stepwise(
     max_terms: int | None = None,
     start: Fit | Iterable[str] | str | None = None,
     keep: Iterable[str] | None = None,
+    folds: Any = 10,
+    groups: Any = None,
+    seed: int = 0,
 ) -> Trail:
     """Add or remove one term at a time, for as long as that improves the model.
 
     Args:
         fit: The maximal model. Its rows are the rows of every step.
         direction: `"backward"` starts from it; `"forward"` and `"both"` from the null model.
-        criterion: `"aic"`, `"aicc"`, `"bic"`, `"cp"`, `"adj_r_squared"` or `"p_value"`.
+        criterion: `"aic"`, `"aicc"`, `"bic"`, `"cp"`, `"adj_r_squared"`, `"p_value"`, or `"cv"`
+            for the root mean held-out deviance, which for a linear model is the RMSE.
         alpha_enter: With `"p_value"`, a term enters when its p is below this.
         alpha_remove: With `"p_value"`, a term leaves when its p is above this.
         min_gain: A move must improve the criterion by more than this.
         max_terms: The most terms that the chosen model may have.
         start: Another first model: a list of terms, a formula, a fit, `"full"` or `"null"`.
         keep: Terms that must stay.
+        folds: With `"cv"`, as in `cross_validate`; and so are `groups` and `seed`.
     """
     formula = require_fit(fit, "stepwise").frame.design.formula
     direction = require_choice("direction", direction, _DIRECTIONS)
     rule = _rule(criterion, direction, alpha_enter, alpha_remove, min_gain)
+    is_validated = isinstance(rule, ByCriterion) and rule.criterion.is_validated
     kept = marked(formula, keep)
     first = kept | _start(fit, direction, start)
     if direction == "forward":
@@ -61,6 +69,7 @@ def stepwise(
         drops=direction != "forward",
         adds=direction != "backward",
         max_terms=checked_cap(max_terms, kept),
+        validation=splitter(fit, folds, None, groups, seed) if is_validated else None,
     )
     require_room(fit, first)
     return follow(fit, walk, f"{_DIRECTIONS[direction]} by {rule.name}")

@@ -9,7 +9,6 @@ import numpy as np
 from leanfit.data.table import NativeTable
 from leanfit.display import (
     Block,
-    Code,
     Document,
     Field,
     Grid,
@@ -25,7 +24,6 @@ from leanfit.display import (
 from leanfit.errors import counted, listing, quoted, require_choice, warn
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit
-from leanfit.prose.model import rows_used
 from leanfit.selection.measures import measure_fields, measures
 from leanfit.selection.minitab import column_per_step
 from leanfit.selection.rules import ByCriterion
@@ -91,7 +89,8 @@ class Trail(Selection):
         """The trail and the chosen model. `style="minitab"` gives a column for each step."""
         if require_choice("style", style, ("steps", "minitab")) == "steps":
             return super().summary()
-        blocks = [*self._opening(), self.minitab_grid(), Paragraph(self.why_stopped)]
+        blocks = [Heading(self.title, 1), *self.setting(), self.minitab_grid()]
+        blocks.append(Paragraph(self.why_stopped))
         return Document([*blocks, *map(Note, self.notes)])
 
     def plot(self) -> "Figure":
@@ -106,6 +105,10 @@ class Trail(Selection):
         figure, (axes,) = panels(1, rows_of_text=len(self.rounds))
         path(axes, self._moves, values, label[0].upper() + label[1:], len(self.rounds) - 1)
         return figure
+
+    @property
+    def starts_full(self) -> bool:
+        return bool(self.search.start.all())
 
     @property
     def why_stopped(self) -> str:
@@ -131,12 +134,8 @@ class Trail(Selection):
             )
         return f"The search stopped because {', and '.join(reasons)}."
 
-    def blocks(self) -> list[Block]:
-        chosen = [Heading("Chosen model", 1), *self.model.blocks()[1:]]
-        return [*self._opening(), *self.search_blocks(), *chosen]
-
     def account(self) -> list[Block]:
-        blocks = [*self._opening()[1:], self._step_grid(), Paragraph(self.why_stopped)]
+        blocks = [*self.setting(), self._step_grid(), Paragraph(self.why_stopped)]
         if any(self._candidates):
             blocks.append(self.candidate_grid())
         if len(self.rounds) > 1:
@@ -146,7 +145,6 @@ class Trail(Selection):
         return blocks
 
     def search_blocks(self) -> list[Block]:
-        """The steps, why they ended, and the moves that lost at the end."""
         blocks: list[Block] = [self._step_grid(), Paragraph(self.why_stopped)]
         if losers := self._candidates[-1][:_MOST_LOSERS]:
             fields = [
@@ -156,14 +154,12 @@ class Trail(Selection):
             blocks.append(Grid(fields, "The best moves not made"))
         return blocks
 
-    def sentences(self) -> list[Block]:
+    def story(self) -> str:
         first, last = self.rounds[0].included[0], self.rounds[-1].included[0]
         terms = np.array(self.maximal.terms, dtype=object)
         changes = {"added": terms[last & ~first], "removed": terms[first & ~last]}
         done = listing(f"{verb} {quoted(names)}" for verb, names in changes.items() if len(names))
-        method = self.model.chosen_by
-        story = f"{method[0].upper()}{method[1:]} {done or 'changed nothing'}. {self.why_stopped}"
-        return [Paragraph(story), *self.model.sentences()]
+        return f"{self.title} {done or 'changed nothing'}. {self.why_stopped}"
 
     def minitab_grid(self) -> Grid:
         """Every step's coefficients side by side."""
@@ -180,15 +176,6 @@ class Trail(Selection):
             labels("", ["made" if candidate.chosen else "" for candidate in shown]),
         ]
         return Grid(fields, f"The best moves at each step, up to {_MOST_LOSERS}")
-
-    def _opening(self) -> list[Block]:
-        method, kept = self.model.chosen_by, np.array(self.maximal.terms)[self.search.keep]
-        keeping = f" Kept throughout: {quoted(kept)}." if len(kept) else ""
-        return [
-            Heading(method[0].upper() + method[1:], 1),
-            Code(self.maximal.formula),
-            Paragraph(rows_used(self.maximal.frame) + keeping),
-        ]
 
     def _step_grid(self) -> Grid:
         steps = self._steps
@@ -255,4 +242,5 @@ class Trail(Selection):
             **{name: np.append(np.nan, values) for name, values in test._asdict().items()},
             "r_squared_change": np.diff(statistics["r_squared"], prepend=np.nan),
             **statistics,
+            **({"cv": self._values} if self.search.validation else {}),
         }

@@ -10,6 +10,7 @@ from leanfit.formula.hierarchy import Hierarchy
 from leanfit.kernels.scores import Score
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Ints
+from leanfit.selection.folds import Splitter, Validated
 from leanfit.selection.rules import Rule, Verdict
 
 _FIRST_OF_ALL = 1_000
@@ -34,6 +35,7 @@ class Walk:
     drops: bool
     adds: bool
     max_terms: int | None = None
+    validation: Splitter | None = None
 
     def choose(self, scorer: Scorer) -> Bools:
         """The model that the search ends at, for each sample."""
@@ -42,6 +44,8 @@ class Walk:
         return last.included
 
     def rounds(self, scorer: Scorer) -> Iterator[Round]:
+        if self.validation:
+            scorer = Validated(scorer, self.validation)
         included = np.tile(self.start, (scorer.n_samples, 1))
         is_active = np.ones((scorer.n_samples, 1), dtype=bool)
         visited: set[tuple[int, bytes]] = set()

@@ -1,0 +1,86 @@
+"""A linear model's rows, reduced to all that its submodels need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from leanfit.design import Design, Frame
+from leanfit.kernels.scores import Score, gaussian_log_lik
+from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers
+from leanfit.numerics.triangle import Triangle, inflation, triangular
+
+# Sweeping works on cross-products, and keeps nine digits up to this.
+SWEEPABLE_INFLATION = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    design: Design
+    triangle: Triangle
+    log_weights: float
+
+    @staticmethod
+    def of(frame: Frame, triangle: Triangle) -> "Reduced":
+        weights = frame.weights
+        return Reduced(frame.design, triangle, 0.0 if weights is None else np.log(weights).sum())
+
+    @cached_property
+    def null_deviance(self) -> float:
+        if self.design.formula.intercept:
+            spread = self.triangle.spread[-1]
+            return float(spread**2) if spread > self.triangle.tolerance[-1] else 0.0
+        return float(np.square(self.triangle.unshifted[:, -1]).sum())
+
+    def score_of(self, rank: Numbers, rss: Numbers) -> Score:
+        """Round-off counts as the least possible misfit, so perfect fits compare by their size."""
+        n, floor = self.triangle.n_rows, max(float(self.triangle.tolerance[-1]) ** 2, 1e-300)
+        log_lik = gaussian_log_lik(np.maximum(rss, floor), n, self.log_weights)
+        rss = rss * ((rss > floor) & (rank < n))
+        return Score(rank, rss, log_lik, n, self.null_deviance, self.design.formula.intercept)
+
+    def eliminate(self, positions: Sequence[int]) -> tuple[Ints, Floats]:
+        """The columns kept, and their triangle, for a submodel that is a slice of the design."""
+        intercept = self.design.formula.intercept
+        columns = [0] * intercept + self.design.columns_of(positions)
+        return self.triangle.eliminate(np.array(columns, dtype=np.intp), intercept)
+
+    def score(self, positions: Sequence[int]) -> Score:
+        kept, factor = self.eliminate(positions)
+        return self.score_of(len(kept), float(factor[-1, -1] ** 2))
+
+    @cached_property
+    def is_live(self) -> Bools:
+        """Which predictor columns add to some model. An empty cell's column adds to none."""
+        design = self.design
+        is_live = np.zeros(design.width - 1, dtype=bool)
+        is_live[self.triangle.eliminate(None, design.formula.intercept)[0]] = True
+        for term in np.unique(design.owners[1:][~is_live[1:]]).tolist():
+            smallest = design.formula.hierarchy.closure(np.arange(len(design.codings)) == term)
+            kept, _ = self.eliminate(np.flatnonzero(smallest).tolist())
+            is_live[kept[design.owners[kept] == term]] = True
+        return is_live[1:]
+
+    @cached_property
+    def unit_columns(self) -> Floats:
+        """Short columns with the correlations of the predictors and response. Dead ones are zero."""
+        triangle = self.triangle
+        has_intercept = self.design.formula.intercept
+        factor = triangle.factor[1:, 1:] if has_intercept else triangle.unshifted[:, 1:]
+        lengths = np.sqrt(np.square(factor).sum(axis=0))
+        is_live = np.append(self.is_live, self.null_deviance > 0) & (lengths > 0)
+        return np.asarray(factor / np.where(is_live, lengths, np.inf))
+
+    @cached_property
+    def correlations(self) -> Floats:
+        products = self.unit_columns.T @ self.unit_columns
+        products.flat[:: len(products) + 1] = 1.0
+        return products
+
+    def is_sweepable(self, included: Bools) -> bool:
+        """Whether a model, and so each model within it, can be fitted from `correlations`."""
+        is_used = np.append(self.is_live & included[self.design.owners[1:]], True)
+        if is_used.sum() + self.design.formula.intercept > self.triangle.n_rows:
+            return False
+        return inflation(triangular(self.unit_columns[:, is_used])) <= SWEEPABLE_INFLATION

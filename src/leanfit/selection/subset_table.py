@@ -1,0 +1,115 @@
+"""The result of a best-subsets search, and its grid of crosses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leanfit.data.table import NativeTable
+from leanfit.display import Block, Field, Grid, Paragraph, Picture, labels
+from leanfit.errors import counted, quoted
+from leanfit.kernels.scores import Score
+from leanfit.numerics.arrays import Bools
+from leanfit.selection.criteria import Criterion
+from leanfit.selection.measures import measure_fields, measures
+from leanfit.selection.selection import Selection
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PLOTTED = {
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "cp": "Cp",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subsets(Selection):
+    """The best models. `proven` is false if the search was cut short."""
+
+    criterion: Criterion
+    models: Bools
+    per_size: bool
+    proven: bool
+
+    def tidy(self) -> NativeTable:
+        """A row for each listed model: its terms, its fit statistics, and whether it is proven."""
+        return self._table(self._columns)
+
+    def plot(self) -> "Figure":
+        """The criteria by the number of terms."""
+        from leanfit.charts.comparisons import by_size
+        from leanfit.charts.style import panels
+
+        columns, chosen = self._columns, np.flatnonzero(self._is_chosen)
+        names = [name for name in _PLOTTED if not np.isnan(columns[name]).all()][-4:] or ["bic"]
+        figure, grid = panels(len(names))
+        for name, axes in zip(names, grid, strict=True):
+            position = int(chosen[0]) if len(chosen) else None
+            by_size(axes, columns["n_terms"], columns[name], _PLOTTED[name], position)
+        return figure
+
+    def search_blocks(self) -> list[Block]:
+        return [self._grid(), Paragraph(self._verdict())]
+
+    def account(self) -> list[Block]:
+        return [*super().account(), Picture(self.plot(), "Each criterion by the number of terms.")]
+
+    def story(self) -> str:
+        costs = self._columns[self.criterion.name]
+        if self.criterion.name not in ("aic", "aicc", "bic") or not self._is_chosen.any():
+            return self._verdict()
+        n_close = int((np.abs(costs - costs[self._is_chosen][0]) < 2).sum()) - 1
+        if n_close < 1:
+            return self._verdict()
+        rivals = counted(n_close, "other listed model")
+        return (
+            f"{self._verdict()} It is within 2 of {rivals}, which the data support about as well."
+        )
+
+    def _verdict(self) -> str:
+        among = "Of all the subsets" if self.proven else "Of the subsets searched"
+        terms = self.model.terms
+        winner = f"the one with {quoted(terms, most=30)}" if terms else "the one with no terms"
+        return f"{among}, {winner} has the best {self.criterion.label}."
+
+    def _grid(self) -> Grid:
+        columns, terms = self._columns, self.maximal.terms
+        is_short = sum(len(term) + 2 for term in terms) <= 40
+        marks = zip(columns["n_terms"], self._is_chosen, strict=True)
+        fields = [
+            labels("Terms", [f"{count}{' *' * bool(is_chosen)}" for count, is_chosen in marks]),
+            *measure_fields(columns, [*self.maximal.subset_measures, self.criterion.name]),
+            *(
+                Field(
+                    term if is_short else str(n + 1), np.where(self.models[:, n], "X", "").tolist()
+                )
+                for n, term in enumerate(terms)
+            ),
+        ]
+        key = "" if is_short else ", ".join(f"{n}: {term}" for n, term in enumerate(terms, 1))
+        caption = "The best models " + ("of each size" if self.per_size else "overall")
+        footnotes = [key, "* chosen" * bool(self._is_chosen.any())]
+        return Grid(
+            fields, caption + ", not proven" * (not self.proven), "\n".join(filter(None, footnotes))
+        )
+
+    @property
+    def _is_chosen(self) -> Bools:
+        return np.asarray((self.models == self.included).all(axis=1))
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        terms = np.array(self.maximal.terms, dtype=object)
+        listed = [terms[model].tolist() for model in self.models]
+        scores = Score.stack([self.maximal.own_score, *map(self.maximal.score, listed)])[1:]
+        return {
+            "n_terms": self.models.sum(axis=1),
+            "terms": listed,
+            **measures(scores, self.maximal),
+            "proven": np.full(len(listed), self.proven),
+        }
