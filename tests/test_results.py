@@ -126,7 +126,7 @@ def test_later_changes_to_the_data_do_not_change_a_fit(build):
 
 
 def test_a_long_table_that_changed_never_gives_other_residuals():
-    x, y = np.random.default_rng(0).normal(size=(2, 200_000))
+    x, y = np.random.default_rng(0).normal(size=(2, 1_100_000))
     fit = lf.lm("y ~ x", pl.DataFrame({"x": x, "y": y}))
     y *= 2
     with pytest.raises(lf.LeanfitError, match="has changed since the fit"):

@@ -9,18 +9,19 @@ import typer
 
 import leanfit as lf
 from leanfit.cli.options import (
-    AlphaEnter,
-    AlphaRemove,
+    Cost,
     Criterion,
-    Direction,
     File,
     FormulaText,
     Keep,
     MaxTerms,
+    Method,
     Output,
     Subset,
+    TimeLimit,
     Weights,
 )
+from leanfit.cli.searches import search
 from leanfit.display import Paragraph, printable, show
 
 app = typer.Typer(
@@ -67,30 +68,42 @@ def fit(file: File, formula: FormulaText, weights: Weights = None, subset: Subse
     show(_fitted(file, formula, weights, subset).summary().blocks)
 
 
+@app.command(epilog='Example: leanfit select mtcars "mpg ~ ." --max-terms 3')
+def select(
+    file: File,
+    formula: FormulaText,
+    method: Method = "all",
+    criterion: Criterion = None,
+    keep: Keep = None,
+    max_terms: MaxTerms = None,
+    cost: Cost = None,
+    time_limit: TimeLimit = 3.0,
+    weights: Weights = None,
+    subset: Subset = None,
+) -> None:
+    """Search for the simplest adequate model and print it."""
+    maximal = _fitted(file, formula, weights, subset)
+    show(search(maximal, method, criterion, keep, max_terms, cost, time_limit).summary().blocks)
+
+
 @app.command(epilog='Example: leanfit report penguins "body_mass_g ~ ."')
 def report(
     file: File,
     formula: FormulaText,
     output: Output = None,
-    direction: Direction = None,
-    criterion: Criterion = "aic",
-    alpha_enter: AlphaEnter = 0.05,
-    alpha_remove: AlphaRemove = 0.10,
+    method: Method = "all",
+    criterion: Criterion = None,
     keep: Keep = None,
     max_terms: MaxTerms = None,
+    cost: Cost = None,
+    time_limit: TimeLimit = 3.0,
     weights: Weights = None,
     subset: Subset = None,
 ) -> None:
-    """Search for a simpler model, print it, and write an HTML page."""
+    """Do as select does, and write the analysis as an HTML page."""
     page = output or Path(f"{Path(file).stem}-report.html")
-    if page.exists() and Path(file).exists() and page.samefile(file):
-        raise lf.LeanfitError(f"The page would overwrite the data in `{file}`. Name another path.")
     maximal = _fitted(file, formula, weights, subset)
-    if direction is None:
-        direction = "backward" if maximal.own_score.df_residual else "forward"
-    chosen = lf.stepwise(
-        maximal, direction, criterion, alpha_enter, alpha_remove, max_terms=max_terms, keep=keep
-    )
+    chosen = search(maximal, method, criterion, keep, max_terms, cost, time_limit)
     lf.report(chosen, page, source=Path(file).name)
     show([*chosen.summary().blocks, Paragraph(f"Wrote {page}")])
 

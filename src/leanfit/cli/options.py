@@ -13,9 +13,16 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", help="Where to write the page. By default NAME-report.html, here."),
 ]
-Direction = Annotated[str | None, Option(help="backward, forward or both.")]
-Criterion = Annotated[str, Option(help="aic, aicc, bic, cp, adj_r_squared or p_value.")]
-AlphaEnter = Annotated[float, Option(help="With p_value: a term enters below this.")]
-AlphaRemove = Annotated[float, Option(help="With p_value: a term leaves above this.")]
+Method = Annotated[
+    str,
+    Option(help="all, or one of backward, forward, stepwise, simplify and best_subsets."),
+]
+Criterion = Annotated[
+    str | None, Option(help="For one method: aic, aicc, bic, cp, adj_r_squared, p_value or cv.")
+]
+Cost = Annotated[
+    list[str] | None, Option(help="NAME=COST, to prefer cheap variables. Repeat it for several.")
+]
+TimeLimit = Annotated[float, Option(help="Seconds after which best subsets is cut short.")]
 Keep = Annotated[list[str] | None, Option(help="A term that must stay. Repeat it for several.")]
 MaxTerms = Annotated[int | None, Option(help="The most terms that the model may have.")]

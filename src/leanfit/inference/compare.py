@@ -124,9 +124,7 @@ class Comparison(Result):
             "of the weight among these models."
         ]
         if is_close.any():
-            sentences.append(
-                f"Within 2 of it, and so about as well supported: {quoted(names[is_close])}."
-            )
+            sentences.append(f"Within 2 of it, so about as good: {quoted(names[is_close])}.")
         sentences.append("AIC ranks the models. It does not show that any of them fits well.")
         return [Paragraph(" ".join(sentences))]
 

@@ -24,12 +24,18 @@ class Score:
     intercept: bool
     other_parameters: int = 1  # estimated beside the coefficients, such as the error variance
     known_dispersion: bool = False
+    # Without a likelihood, `log_lik` is the quasi-likelihood at the maximal model's dispersion.
+    is_quasi: bool = False
     held_out: Numbers = np.nan  # the deviance under cross-validation, if a search asked for it
 
     @staticmethod
     def stack(scores: Sequence["Score"]) -> "Score":
         """Several scores as one."""
-        arrays = {name: np.array([getattr(s, name) for s in scores]) for name in _MEASURES}
+        arrays: dict[str, Any] = {
+            name: np.array([getattr(s, name) for s in scores]) for name in _MEASURES
+        }
+        ndim = arrays["deviance"].ndim
+        arrays = {name: a.reshape(a.shape + (1,) * (ndim - a.ndim)) for name, a in arrays.items()}
         return replace(scores[0], **arrays)
 
     def __getitem__(self, index: Any) -> "Score":
@@ -49,6 +55,11 @@ class Score:
     def is_perfect(self) -> Numbers:
         """Whether the likelihood is unbounded. `log_lik` then only serves to rank such fits."""
         return (self.deviance == 0) & (not self.known_dispersion)
+
+    @property
+    def has_likelihood(self) -> Numbers:
+        """Whether the likelihood and its criteria can be shown as this model's own."""
+        return np.logical_not(self.is_perfect | self.is_quasi)
 
     @property
     def n_parameters(self) -> Numbers:

@@ -40,7 +40,11 @@ class Fit(Result):
     chosen_by: str = field(default="", kw_only=True)
 
     deviance_name: ClassVar[str] = "Deviance"
-    subset_measures: ClassVar[tuple[str, ...]] = ("deviance", "aic", "bic")
+    residual_guide: ClassVar[str] = (
+        "A curve in the first plot suggests a missing term or transform. In the second, normal "
+        "errors stay near the line. A slope in the third suggests unequal variance. In the last, "
+        "rows beyond a contour pull the fit hard."
+    )
 
     @property
     def formula(self) -> str:
@@ -55,6 +59,21 @@ class Fit(Result):
     @property
     def table_kind(self) -> TableKind:
         return type(self.frame.table)
+
+    @property
+    def measure_labels(self) -> Mapping[str, str]:
+        """This kind of fit's own names for statistics, with "" for one that it does not show."""
+        return {}
+
+    @property
+    def search_notes(self) -> tuple[str, ...]:
+        """What the reader of any search of this fit should know."""
+        return ()
+
+    @property
+    def aliased_terms(self) -> list[int]:
+        """The positions of the terms that have an aliased column."""
+        return []
 
     def update(self, change: str) -> Self:
         """Fit a changed formula, such as `". ~ . - a:b"`, to the same rows."""

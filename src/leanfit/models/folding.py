@@ -39,12 +39,11 @@ class Folded:
         predicted, spared = model.expected(rows), []
         n_affected = int(np.isnan(predicted).sum())
         while (is_unknown := np.isnan(predicted)).any():
-            design = model.frame.design
-            unknown = np.flatnonzero(np.isnan(model.coefficients.estimate)) + design.columns.start
-            terms = np.arange(len(design.codings))
-            is_spared = terms == design.owners[unknown[-1]]
-            is_spared |= design.formula.hierarchy.needing(is_spared)
-            spared.append(model.terms[design.owners[unknown[-1]]])
+            terms, last = np.arange(len(model.terms)), model.aliased_terms[-1]
+            is_spared = (terms == last) | model.frame.design.formula.hierarchy.needing(
+                terms == last
+            )
+            spared.append(model.terms[last])
             model = model.refit([model.terms[term] for term in terms[~is_spared]])
             predicted[is_unknown] = model.expected(rows[is_unknown])
         return predicted, spared, n_affected

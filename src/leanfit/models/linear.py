@@ -16,18 +16,18 @@ from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, influence, slack
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
 from leanfit.models.coefficients import robust_errors, standardised_estimates, wald
-from leanfit.models.fit import Fit, Terms
+from leanfit.models.fit import Terms
 from leanfit.models.folding import Folded
 from leanfit.models.linear_folding import LinearFolded
 from leanfit.models.linear_scoring import LinearScorer, moments_of, resampled_moments
-from leanfit.models.prediction import Predictor
 from leanfit.models.reduced import Reduced
+from leanfit.models.regression import Regression
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen
 from leanfit.numerics.blocks import per_row
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.reduce import reduce_rows
-from leanfit.numerics.solution import Solution, solve
+from leanfit.numerics.solution import solve
 from leanfit.numerics.triangle import Triangle
 from leanfit.prose import linear as wording
 from leanfit.prose.model import aliasing_notes
@@ -70,13 +70,10 @@ def _least_like_a_number(column: Factor) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearFit(Fit):
+class LinearFit(Regression):
     """A fitted linear model."""
 
-    solution: Solution
-
     deviance_name = "Residual SS"
-    subset_measures = ("r_squared", "adj_r_squared", "cp", "sigma")
 
     @classmethod
     def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
@@ -289,10 +286,6 @@ class LinearFit(Fit):
 
     def _triangle(self) -> Triangle:
         return self.solution.triangle
-
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self.frame, self.solution)
 
     @cached_property
     def _residuals(self) -> Floats:

@@ -64,7 +64,7 @@ class Reduced:
 
     @cached_property
     def unit_columns(self) -> Floats:
-        """Short columns with the correlations of the predictors and response. Dead ones are zero."""
+        """Short columns that correlate as the predictors and response do. Dead ones are zero."""
         triangle = self.triangle
         has_intercept = self.design.formula.intercept
         factor = triangle.factor[1:, 1:] if has_intercept else triangle.unshifted[:, 1:]

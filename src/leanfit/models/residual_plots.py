@@ -13,7 +13,7 @@ from leanfit.numerics.arrays import Floats
 
 class Panel(NamedTuple):
     draw: Callable[[Axes], None]
-    reading: str  # what it shows and what to look for
+    alt: str
 
 
 def standard_panels(
@@ -27,19 +27,19 @@ def standard_panels(
     return [
         Panel(
             lambda axes: charts.residuals_vs_fitted(axes, fitted, residuals, row_label),
-            "Residuals against fitted values. A curve suggests a missing term or transform.",
+            "Residuals against fitted values.",
         ),
         Panel(
             lambda axes: charts.normal_quantiles(axes, standardized, row_label),
-            "Residuals against normal quantiles. Normal errors stay near the line.",
+            "Residuals against normal quantiles.",
         ),
         Panel(
             lambda axes: charts.scale_location(axes, fitted, standardized, row_label),
-            "The size of residuals against fitted values. A slope suggests unequal variance.",
+            "The size of residuals against fitted values.",
         ),
         Panel(
             lambda axes: charts.influence(axes, leverage, standardized, rank, row_label),
-            "Residuals against leverage. Rows far out on both scales pull the fit most.",
+            "Residuals against leverage.",
         ),
     ]
 

@@ -71,7 +71,8 @@ class Scorer(ABC):
 
     def _signs_of(self, sample: int, model: Bools) -> Floats:
         estimates = self.fit(sample).refit(self.terms_of(model)).coef
-        return np.sign(np.nan_to_num([estimates.get(name, 0.0) for name in self.design.names]))
+        values = np.array([estimates.get(name, 0.0) for name in self.design.names], dtype=float)
+        return np.asarray(np.sign(np.nan_to_num(values)))
 
 
 class OneByOne(Scorer):

@@ -17,26 +17,34 @@ SAFE_INFLATION = 1e5
 _SAMPLE_ROWS = 256
 
 
-def reduce_rows(source: RowSource) -> Triangle:
-    """The weighted triangle of all the rows."""
-    if source.n_rows * source.width <= SMALL_CELLS:
-        block, shift = centred(source, slice(0, source.n_rows))
-        factor = triangular(block.weighted().columns().T)
+def reduce_rows(source: RowSource, shift: Floats | None = None) -> Triangle:
+    """The weighted triangle of all the rows, less `shift` or else their rough means."""
+    every = slice(0, source.n_rows)
+    if source.n_rows * source.width > SMALL_CELLS:
+        shift = rough_means(source) if shift is None else shift
+        factor = _by_blocks(source, shift)
     else:
-        # Rough means are enough, from rows all through the source.
-        _, shift = centred(source, slice(0, source.n_rows, max(1, source.n_rows // _SAMPLE_ROWS)))
-        factor = _by_cross_products(source, shift)
-        if factor is None:
-            factor = triangular(np.concatenate(scan(source, shift, _householder, full_width=True)))
+        if shift is None:
+            block, shift = centred(source, every)
+        else:
+            block = source.block(every, shift, np.empty((source.dense_width, source.n_rows)))
+        factor = triangular(block.weighted().columns().T)
     if not np.abs(factor).max() < 1e150:
         raise LeanfitError("The values are too large to square. Rescale the largest columns.")
     return Triangle(factor, shift, source.n_rows)
 
 
-def _by_cross_products(source: RowSource, shift: Floats) -> Floats | None:
-    if source.n_rows <= source.width:
-        return None
-    return factor_of(total(source, shift, lambda block: block.weighted().cross_product()))
+def rough_means(source: RowSource) -> Floats:
+    """A shift that brings the columns near zero, from rows all through the source."""
+    return centred(source, slice(0, source.n_rows, max(1, source.n_rows // _SAMPLE_ROWS)))[1]
+
+
+def _by_blocks(source: RowSource, shift: Floats) -> Floats:
+    if source.n_rows > source.width:
+        product = total(source, shift, lambda block: block.weighted().cross_product())
+        if (factor := factor_of(product)) is not None:
+            return factor
+    return triangular(np.concatenate(scan(source, shift, _householder, full_width=True)))
 
 
 def factor_of(product: Floats) -> Floats | None:
@@ -56,7 +64,7 @@ def _householder(blocks: Iterator[Block]) -> Floats:
     factors: list[Floats] = []
     for block in blocks:
         # NumPy's QR lets other threads run, which SciPy's LAPACK wrapper does not.
-        factors.append(np.linalg.qr(block.weighted().columns().T, mode="r"))
+        factors.append(np.asarray(np.linalg.qr(block.weighted().columns().T, mode="r")))
         if len(factors) > 1:
             factors = [triangular(np.concatenate(factors))]
     return factors[0]

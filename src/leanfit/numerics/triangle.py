@@ -58,7 +58,7 @@ class Triangle:
     def tolerance(self) -> Floats:
         """For each column, the size below which what is left of it counts as nothing."""
         size = np.hypot(self.spread, self.unshifted[0])
-        tolerance = np.maximum(RANK_TOLERANCE * self.spread, _ROUND_OFF * size)
+        tolerance: Floats = np.maximum(RANK_TOLERANCE * self.spread, _ROUND_OFF * size)
         tolerance[-1] = max(_PERFECT_TOLERANCE * self.spread[-1], _PERFECT_ROUND_OFF * size[-1])
         return tolerance
 

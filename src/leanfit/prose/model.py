@@ -21,7 +21,10 @@ def rows_used(frame: Frame) -> str:
     if frame.n_rows == n_rows:
         return f"Rows used: all {n_rows:,}{weighted}."
     gaps = sorted(left_out.gaps.items(), key=lambda gap: -gap[1])
-    where = listing((f"{count:,} in `{name}`" for name, count in gaps), most=6)
+    places = [f"{count:,} in `{name}`" for name, count in gaps]
+    if len(places) > 3:
+        places[2:] = [f"some in {len(places) - 2:,} other columns"]
+    where = listing(places)
     reasons = {
         "outside the subset": left_out.by_subset,
         "of weight zero": left_out.zero_weight,
@@ -80,7 +83,7 @@ def baselines(frame: Frame) -> str:
 def textbook_caveat(chosen_by: str) -> str:
     """What classical p-values are worth once a search has chosen the terms."""
     return (
-        f"These terms were chosen by {chosen_by} on the same rows. The textbook p-values and "
+        f"These terms came from {chosen_by} on the same rows. The textbook p-values and "
         "intervals ignore that, so they overstate the evidence."
     )
 

@@ -10,7 +10,9 @@ from leanfit.errors import LeanfitError
 from leanfit.models.fit import Fit
 from leanfit.results import Result
 from leanfit.selection.selection import Selection
+from leanfit.selection.validation import cross_validate
 
+_FOLDS = 10
 _Section = tuple[str, Sequence[Block]]
 
 
@@ -33,7 +35,10 @@ def report(result: Result, path: str | os.PathLike[str], source: str = "") -> Pa
         title = f"A model of {model.frame.design.formula.response}"
         sections = _model_sections(model)
         if isinstance(result, Selection):
+            tests = result.inference()
             sections.insert(0, ("How the model was chosen", result.account()))
+            sections.insert(2, ("Tests that allow for the search", [tests.grid()]))
+            sections.append(("Accuracy on unseen rows", _validation(result)))
     else:
         title, sections = "Results", [("In full", [*result.blocks(), _figure(result)])]
     write_whole(page, to_page(title + (f" in {source}" if source else ""), sections, lead))
@@ -41,16 +46,22 @@ def report(result: Result, path: str | os.PathLike[str], source: str = "") -> Pa
 
 
 def _model_sections(fit: Fit) -> list[_Section]:
-    pictures, readings = [], []
+    pictures = []
     for panel in fit.residual_panels():
         figure, (axes,) = panels(1)
         panel.draw(axes)
-        pictures.append(Picture(figure, panel.reading))
-        readings.append(panel.reading)
-    return [
-        ("The model", fit.blocks()[1:]),
-        ("Residual plots", [Paragraph(" ".join(readings)), *pictures]),
-    ]
+        pictures.append(Picture(figure, panel.alt))
+    guide = Paragraph(fit.residual_guide)
+    return [("The model", fit.blocks()[1:]), ("Residual plots", [guide, *pictures])]
+
+
+def _validation(selection: Selection) -> list[Block]:
+    n_rows = selection.maximal.frame.n_rows
+    try:
+        validation = cross_validate(selection, min(_FOLDS, n_rows))
+    except LeanfitError as error:
+        return [Paragraph(f"The search could not be repeated on fewer rows. {error}")]
+    return [*validation.sentences(), *validation.blocks()[2:], *map(Note, validation.notes)]
 
 
 def _figure(result: Result) -> Picture:

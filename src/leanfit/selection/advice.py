@@ -1,23 +1,26 @@
 """The result of `select`: terms by methods, where they disagree, and the recommendation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Field, Grid, Paragraph, labels, number
-from leanfit.errors import listing, quoted
+from leanfit.display import Block, Field, Grid, Note, Paragraph, labels, number
+from leanfit.errors import listing, quoted, require_choice
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools
 from leanfit.prose.model import p_phrase
 from leanfit.selection.hypotheses import CORRELATED
-from leanfit.selection.measures import measure_fields, measures
+from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection
+from leanfit.selection.trail import Trail, follow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from leanfit.selection.recommend import Panel
 
 # Models this near in BIC are equally adequate: Kass and Raftery's "not worth more than a mention".
 ADEQUATE = 2.0
@@ -35,6 +38,7 @@ class Method(NamedTuple):
 class Advice(Selection):
     """What each method chose, and the one `model` that is recommended."""
 
+    search: "Panel"
     picks: Mapping[Method, Bools]
     overall_p: float
     is_noise: bool
@@ -72,12 +76,25 @@ class Advice(Selection):
     def title(self) -> str:
         return "Model selection"
 
+    def trail(self, method: str) -> Trail:
+        """The steps that one of the stepwise methods took, such as `"backward"`."""
+        walks = {each.name: (each, walk) for each, walk in self.search.walks.items()}
+        chosen, walk = walks[require_choice("method", method, walks)]
+        return follow(self.maximal, walk, f"{chosen.label.lower()} search by {chosen.judge}")
+
     def blocks(self) -> list[Block]:
         tests = self.inference()
-        return [*super().blocks(), tests.grid(), *tests.sentences()]
+        return [*super().blocks(), tests.grid(), *tests.sentences(), *map(Note, tests.notes)]
 
     def search_blocks(self) -> list[Block]:
-        return [self._grid(), Paragraph(self._agreement()), Paragraph(self._recommendation())]
+        trail = self.trail(next(iter(self.picks)).name)
+        steps = replace(trail.step_grid(), caption=f"Steps of the {trail.model.chosen_by}")
+        return [
+            steps,
+            self._grid(),
+            Paragraph(self._agreement()),
+            Paragraph(self._recommendation()),
+        ]
 
     def story(self) -> str:
         return f"{self._recommendation()} {self._agreement()}"
@@ -85,18 +102,19 @@ class Advice(Selection):
     def _grid(self) -> Grid:
         terms, shown, columns = np.array(self.maximal.terms, object), self._shown, self._columns
         scores = Score.stack([self.maximal.score(terms[model]) for model in columns.values()])
-        wanted = [name for name in ("adj_r_squared",) if name in self.maximal.subset_measures]
-        statistics = measure_fields(measures(scores, self.maximal), [*wanted, "aic", "bic"])
+        statistics = measure_fields(
+            self.maximal, measures(scores, self.maximal), ["adj_r_squared", "aic", "bic"]
+        )
         fields = [labels("Term", [*terms[shown], *(field.header for field in statistics)])]
         for place, (label, model) in enumerate(columns.items()):
             crosses = np.where(model[shown], "X", "").tolist()
             fields.append(Field(label, [*crosses, *(field.cells[place] for field in statistics)]))
-        judges = "; ".join(f"{method.label.lower()}: {method.judge}" for method in self.picks)
-        hidden = len(terms) - len(shown)
-        footnote = (
-            f"Judged by, for {judges}."
-            + f" No method chose the other {hidden:,} terms." * bool(hidden)
-        )
+        by_judge: dict[str, list[str]] = {}
+        for method in self.picks:
+            by_judge.setdefault(method.judge, []).append(method.label.lower())
+        footnote = " ".join(f"By {judge}: {listing(names)}." for judge, names in by_judge.items())
+        if hidden := len(terms) - len(shown):
+            footnote += f" No method chose the other {hidden:,} terms."
         return Grid(fields, "Terms that each method keeps", footnote)
 
     def _agreement(self) -> str:
@@ -109,21 +127,22 @@ class Advice(Selection):
         for term in sorted(np.flatnonzero(is_disputed), key=lambda n: -correlations[n].max()):
             if (r := correlations[term, other := correlations[term].argmax()]) >= CORRELATED:
                 pairs.setdefault(
-                    frozenset([term, other]),
+                    frozenset([int(term), int(other)]),
                     f"{quoted([terms[term]])} with {quoted([terms[other]])} ({r:.2f})",
                 )
         sentences = [f"The methods disagree about {quoted(terms[is_disputed])}."]
         if pairs:
             sentences.append(
-                "Correlated predictors can stand in for each other, and these are: "
+                "Predictors that are correlated can stand in for each other, which is the likely "
+                "cause for "
                 f"{listing(pairs.values(), most=_MOST_PAIRS)}."
             )
         is_weak = is_disputed & (correlations.max(axis=1) < CORRELATED)
         if is_weak.any():
-            which = f"for {quoted(terms[is_weak])}" if pairs else "here"
+            which = f"For {quoted(terms[is_weak])}, correlation" if pairs else "Correlation"
             sentences.append(
-                f"Correlation with another chosen term is not the cause {which}: the evidence is "
-                "borderline, and the methods set their thresholds differently."
+                f"{which} with another chosen term is not the cause: the methods differ in how "
+                "much evidence they ask for, and in which moves they can see."
             )
         return " ".join(sentences)
 
@@ -131,11 +150,12 @@ class Advice(Selection):
         terms, has_kept = self.model.terms, self.search.keep.any()
         model = quoted(terms, most=30) if terms else "the model with no predictors"
         if self.is_noise and not self.search.keep.all():
-            which = "other " * bool(has_kept)
+            which = "other " if has_kept else ""
             why = "none passes a threshold that allows for their number"
             if not np.isnan(self.overall_p) and len(self.picks) > 2:
                 why = f"together they do no better than chance might ({p_phrase(self.overall_p)})"
             return f"No {which}predictor is supported: {why}. Recommended: {model}."
+        bic = measure_label(self.maximal, "bic")
         pool = "the methods' models" if self.cost is None else "the best subsets"
         merit = (
             "has the fewest coefficients"
@@ -143,7 +163,7 @@ class Advice(Selection):
             else f"is the cheapest, at {number(self.cost)}"
         )
         return (
-            f"Recommended: {model}. Of {pool}, those within {ADEQUATE:g} of the lowest BIC count "
+            f"Recommended: {model}. Of {pool}, those within {ADEQUATE:g} of the lowest {bic} count "
             f"as equally adequate, and among them this one {merit}."
         )
 

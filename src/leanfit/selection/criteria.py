@@ -1,12 +1,14 @@
 """The criteria that a search can optimise. To add one, add a line to `CRITERIA`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from leanfit.errors import LeanfitError
 from leanfit.kernels.scores import Score
+from leanfit.models.fit import Fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Numbers
 
@@ -25,9 +27,6 @@ class Criterion:
         value = self.measure(score, scorer)
         return value if self.lower_is_better else -value
 
-    def __reduce__(self) -> tuple[Callable[[str], "Criterion"], tuple[str]]:
-        return _by_name, (self.name,)
-
 
 def dispersion(scorer: Scorer) -> Numbers:
     """The maximal model's error variance, which Cp measures every other model by."""
@@ -44,18 +43,28 @@ def _cp(score: Score, scorer: Scorer) -> Numbers:
     return score.cp(variance)
 
 
+def _own(name: str, score: Score, scorer: Scorer) -> Numbers:
+    return getattr(score, name)
+
+
+def _held_out_error(score: Score, scorer: Scorer) -> Numbers:
+    return np.sqrt(score.held_out / score.n)
+
+
 CRITERIA = {
     criterion.name: criterion
     for criterion in (
-        Criterion("aic", "AIC", lambda score, _: score.aic),
-        Criterion("aicc", "AICc", lambda score, _: score.aicc),
-        Criterion("bic", "BIC", lambda score, _: score.bic),
+        Criterion("aic", "AIC", partial(_own, "aic")),
+        Criterion("aicc", "AICc", partial(_own, "aicc")),
+        Criterion("bic", "BIC", partial(_own, "bic")),
         Criterion("cp", "Cp", _cp),
-        Criterion("adj_r_squared", "adjusted R²", lambda score, _: score.adj_r_squared, False, 4),
-        Criterion("cv", "CV error", lambda s, _: np.sqrt(s.held_out / s.n), True, None, True),
+        Criterion("adj_r_squared", "adjusted R²", partial(_own, "adj_r_squared"), False, 4),
+        Criterion("cv", "CV error", _held_out_error, decimals=None, is_validated=True),
     )
 }
 
 
-def _by_name(name: str) -> Criterion:
-    return CRITERIA[name]
+def criterion_for(fit: Fit, name: str) -> Criterion:
+    """The criterion, under the name that it has for this kind of fit."""
+    criterion = CRITERIA[name]
+    return replace(criterion, label=fit.measure_labels.get(name, criterion.label))

@@ -106,7 +106,9 @@ def _codes(fit: Fit, given: Any, argument: str) -> Ints:
         )
     codes[slice(None) if len(column) == table.n_rows else frame.positions] = as_factor(column).codes
     if (is_blank := codes[frame.positions] < 0).any():
-        raise LeanfitError(f"`{argument}` is missing in row {frame.row_label(is_blank.argmax())}.")
+        raise LeanfitError(
+            f"`{argument}` is missing in row {frame.row_label(int(is_blank.argmax()))}."
+        )
     return codes
 
 

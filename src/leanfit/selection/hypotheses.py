@@ -58,7 +58,9 @@ def hypotheses(formula: Formula, correlations: Floats) -> list[Hypothesis]:
 
     for cluster in _clusters(correlations[np.ix_(leads, leads)]):
         descend(cluster, listed[:1] if len(variables) > 1 else [])
-    return listed + _single_terms(formula, leaves)
+    for term in reversed(_single_terms(formula, leaves)):
+        listed.insert(listed.index(term.parents[-1]) + 1, term)
+    return listed
 
 
 def _variables(formula: Formula) -> list[Bools]:

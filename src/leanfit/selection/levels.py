@@ -156,7 +156,7 @@ class Merges(Selection):
             labels("Joined", [join.joined or "start" for join in self.joins]),
             counts("Levels", steps["n_levels"]),
             p_values("p", steps["p_value"]),
-            *measure_fields(steps, ["r_squared", "aic"]),
+            *measure_fields(self.maximal, steps, ["r_squared", "aic"]),
         ]
         return [Grid(fields, "Steps"), Paragraph(self.story())]
 
@@ -167,7 +167,7 @@ class Merges(Selection):
         outcome = f"became {quoted('+'.join(group) for group in groups)}"
         if len(groups) == 1:
             outcome = "all joined, so the factor left the model"
-        return f"The levels of {name} {outcome}. Joined levels are not shown to be equal, only close enough."
+        return f"The levels of {name} {outcome}. That does not show that joined levels are equal."
 
     def _steps(self) -> dict[str, Any]:
         scores = Score.stack([join.fit.own_score for join in self.joins])

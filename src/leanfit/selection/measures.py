@@ -10,9 +10,27 @@ from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
 
-_HEADERS = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "cp": "Cp"}
-ACCURACY_LABELS = {"rmse": "RMSE", "mae": "MAE", "r_squared": "R²"}
-_SHARES = {"r_squared": "R²", "r_squared_change": "Change", "adj_r_squared": "Adj. R²"}
+ACCURACY_LABELS = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r_squared": "R²",
+    "deviance": "Deviance",
+    "mean_deviance": "Mean deviance",
+    "log_loss": "Log loss",
+    "brier": "Brier",
+    "auc": "AUC",
+}
+_LABELS = {
+    "deviance": "Deviance",
+    "r_squared": "R²",
+    "r_squared_change": "Change",
+    "adj_r_squared": "Adj. R²",
+    "cp": "Cp",
+    "sigma": "S",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "bic": "BIC",
+}
 
 
 def measures(scores: Score, maximal: Fit) -> dict[str, Floats]:
@@ -31,18 +49,24 @@ def measures(scores: Score, maximal: Fit) -> dict[str, Floats]:
     }
 
 
-def measure_fields(columns: Mapping[str, Any], names: Iterable[str]) -> list[Field]:
+def measure_label(fit: Fit, name: str) -> str:
+    """What a statistic is called for this kind of fit, or "" if it is not worth showing."""
+    return fit.measure_labels.get(name, _LABELS[name])
+
+
+def measure_fields(fit: Fit, columns: Mapping[str, Any], names: Iterable[str]) -> list[Field]:
     """Those of the named statistics that have any value."""
     fields = []
     for name in dict.fromkeys(names):
-        if np.isnan(values := columns[name]).all():
+        header, values = measure_label(fit, name), columns[name]
+        if not header or np.isnan(values).all():
             continue
-        if name in _SHARES:
-            fields.append(percents(_SHARES[name], values, 2))
-        elif name in _HEADERS:
-            fields.append(numbers(_HEADERS[name], values, decimals=2))
+        if "r_squared" in name:
+            fields.append(percents(header, values, 2))
         else:
-            fields.append(numbers("S" if name == "sigma" else "Deviance", values))
+            fields.append(
+                numbers(header, values, decimals=None if name in ("sigma", "deviance") else 2)
+            )
     return fields
 
 

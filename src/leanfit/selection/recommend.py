@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.errors import LeanfitError, quoted, require_probability, warn
-from leanfit.kernels.scores import Score, nested_test
+from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Floats
 from leanfit.selection.advice import ADEQUATE, Advice, Method
-from leanfit.selection.criteria import CRITERIA
+from leanfit.selection.criteria import CRITERIA, criterion_for
 from leanfit.selection.rules import ByCriterion, ByPValue
 from leanfit.selection.selection import all_notes, checked_cap, marked, submodel
 from leanfit.selection.simplify import deletion_walk
@@ -22,6 +22,8 @@ from leanfit.selection.walk import Walk
 
 _RIVALS_FOR_COSTS = 100
 _FEWEST_RESIDUAL_DF = 5
+# In each fold or resample, best subsets gets this many times less of its time limit.
+_REPEAT_HASTE = 10
 
 
 def select(
@@ -52,7 +54,7 @@ def select(
     kept = marked(formula, keep)
     panel = Panel(
         _walks(maximal, kept, checked_cap(max_terms, kept), require_probability("alpha", alpha)),
-        Exhaustive(CRITERIA["bic"], kept, max_terms, checked_seconds(time_limit)),
+        Exhaustive(criterion_for(maximal, "bic"), kept, max_terms, checked_seconds(time_limit)),
         kept,
         alpha,
         _prices(maximal, costs),
@@ -77,7 +79,11 @@ def select(
     model = submodel(maximal, verdict.recommended[0], "a comparison of searches")
     names = [
         *panel.walks,
-        *([Method("best_subsets", "Best subsets", "BIC")] if panel.subsets else []),
+        *(
+            [Method("best_subsets", "Best subsets", panel.subsets.criterion.label)]
+            if panel.subsets
+            else []
+        ),
     ]
     return Advice(
         maximal,
@@ -131,7 +137,10 @@ class Panel:
         rivals, is_proven = [], True
         if self.subsets:
             count = _RIVALS_FOR_COSTS if len(self.prices.amounts) else 1
-            found = [self.subsets.leaders(scorer.fit(n), count) for n in range(scorer.n_samples)]
+            subsets, limit = self.subsets, self.subsets.time_limit
+            if limit is not None and scorer.n_samples > 1:
+                subsets = replace(subsets, time_limit=limit / _REPEAT_HASTE)
+            found = [subsets.leaders(scorer.fit(n), count) for n in range(scorer.n_samples)]
             is_proven = all(proven for _, proven in found)
             most = max(len(models) for models, _ in found)
             best, *rivals = np.stack(
@@ -144,8 +153,9 @@ class Panel:
         is_adequate = bic <= bic.min(axis=0) + ADEQUATE
         ranking = np.lexsort((bic, scores.rank, self.prices.of(candidates), ~is_adequate), axis=0)
         recommended = candidates[ranking[0], np.arange(scorer.n_samples)]
-        ends = Score.stack([scorer.at(self.keep)[:, 0], scorer.maximal[:, 0]])
-        overall_p = nested_test(ends[0], ends[1]).p_value
+        fits = map(scorer.fit, range(scorer.n_samples))
+        kept = scorer.terms_of(self.keep)
+        overall_p = np.array([fit.test_against(fit.score(kept)).p_value for fit in fits])
         is_noise = (
             ~(recommended ^ self.keep).any(axis=1) if self.alpha is None else overall_p > self.alpha
         )
@@ -156,7 +166,13 @@ class Panel:
 def _walks(fit: Fit, keep: Bools, max_terms: int | None, alpha: float) -> dict[Method, Walk]:
     formula = fit.frame.design.formula
     forward = Walk(
-        formula.hierarchy, ByCriterion(CRITERIA["aic"]), keep, keep, False, True, max_terms
+        formula.hierarchy,
+        ByCriterion(criterion_for(fit, "aic")),
+        keep,
+        keep,
+        False,
+        True,
+        max_terms,
     )
     if not has_room(fit):
         strict = alpha / max(len(keep), 1)
@@ -181,7 +197,8 @@ def _walks(fit: Fit, keep: Bools, max_terms: int | None, alpha: float) -> dict[M
 
 def _prices(fit: Fit, costs: Mapping[str, float] | None) -> Prices:
     """A variable is paid for once, however many terms use it."""
-    formula, rows = fit.frame.design.formula, []
+    formula = fit.frame.design.formula
+    rows: list[Bools] = []
     if not isinstance(costs, Mapping | None):
         raise LeanfitError('`costs` gives a cost for each name, as in {"assay": 20, "age": 1}.')
     for name, cost in (costs or {}).items():
@@ -190,4 +207,4 @@ def _prices(fit: Fit, costs: Mapping[str, float] | None) -> Prices:
         incurs = np.array([name in term.columns for term in formula.terms], dtype=bool)
         rows.append(incurs if incurs.any() else np.arange(len(incurs)) == formula.find([name])[0])
     amounts = np.array(list((costs or {}).values()), dtype=float)
-    return Prices(amounts, np.array(rows, dtype=bool).reshape(len(rows), len(formula.terms)))
+    return Prices(amounts, np.array(rows, dtype=np.bool_).reshape(len(rows), len(formula.terms)))

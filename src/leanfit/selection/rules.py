@@ -1,6 +1,7 @@
 """Rules by which a stepwise search judges its possible moves."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -58,7 +59,7 @@ class ByCriterion:
         return Verdict(tier, gain, cost if self.criterion.lower_is_better else -cost)
 
     def why_stopped(self, can_drop: bool, can_add: bool) -> str:
-        moves = " or ".join(["removing"] * can_drop + ["adding"] * can_add)
+        moves = " or ".join(compress(["removing", "adding"], [can_drop, can_add]))
         verb = "lower" if self.criterion.lower_is_better else "raise"
         enough = f" by more than {self.min_gain:g}" if self.min_gain else ""
         return f"{moves} a term would not {verb} {self.label}{enough}"
@@ -80,9 +81,11 @@ class ByPValue:
         return Verdict(tier, preference, np.column_stack([p, np.full(len(p), np.nan)]))
 
     def why_stopped(self, can_drop: bool, can_add: bool) -> str:
-        reasons = [f"no term that could leave has p above {self.alpha_remove:g}"] * can_drop
-        reasons += [f"no term that could enter has p below {self.alpha_enter:g}"] * can_add
-        return ", and ".join(reasons)
+        reasons = [
+            f"no term that could leave has p above {self.alpha_remove:g}",
+            f"no term that could enter has p below {self.alpha_enter:g}",
+        ]
+        return ", and ".join(compress(reasons, [can_drop, can_add]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Code, Heading, Paragraph
+from leanfit.display import Block, Code, Heading, Note, Paragraph
 from leanfit.errors import LeanfitError, counted, quoted, require_count, require_probability
 from leanfit.formula import Formula
 from leanfit.inference.compare import Comparison, landmarks
@@ -80,8 +80,10 @@ class Selection(Result):
         return [Heading(self.title, 1), *self.setting(), *self.search_blocks(), *chosen]
 
     def sentences(self) -> list[Block]:
-        equation, *rest = self.model.sentences()
-        return [Paragraph(self.story()), equation, *rest, *self.inference().sentences()]
+        equation, accuracy, *effects = self.model.sentences()
+        tests = self.inference()
+        evidence = [*tests.sentences(), *map(Note, tests.notes)]
+        return [Paragraph(self.story()), equation, accuracy, *evidence, *effects]
 
     def account(self) -> list[Block]:
         """How the model was chosen, in full and with figures, for a report."""
@@ -116,7 +118,12 @@ def submodel(maximal: Fit, included: Bools, chosen_by: str = "") -> Fit:
 def all_notes(maximal: Fit, model: Fit, own: Iterable[str]) -> tuple[str, ...]:
     """A search's own notes, and those of the two fits."""
     earlier = [note for note in maximal.notes if note not in model.notes]
-    return (*own, *model.notes, *(f"In the maximal model: {note}" for note in earlier))
+    return (
+        *own,
+        *maximal.search_notes,
+        *model.notes,
+        *(f"In the maximal model: {note}" for note in earlier),
+    )
 
 
 def marked(formula: Formula, terms: Iterable[str] | str | None) -> Bools:

@@ -62,7 +62,7 @@ def flat_slope_offers(fit: Fit, alpha: float) -> Iterator[str]:
             if p > alpha:
                 yield (
                     f"The slope on {quoted([slope])} for `{level}` could be set to zero "
-                    f"({p_phrase(p)}): use `zero_slope(selection.model, {term.label!r}, {level!r})`."
+                    f"({p_phrase(p)}): see `zero_slope(model, {term.label!r}, {level!r})`."
                 )
 
 

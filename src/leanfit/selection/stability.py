@@ -53,7 +53,8 @@ def stability(
             f"from {score.rank:,} coefficients. Use a forward search, or fewer terms."
         )
     at_once = max(1, _CELLS_AT_ONCE // max(fit.frame.width**2, n_rows))
-    included, signs = [], []
+    included: list[Bools] = []
+    signs: list[Floats] = []
     with Progress() as progress:
         while (done := len(included)) < resamples:
             progress.say(f"Stability: sample {done + 1:,} of {resamples:,}")

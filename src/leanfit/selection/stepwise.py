@@ -1,22 +1,24 @@
 """Stepwise selection: backward, forward or both."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from leanfit.errors import LeanfitError, counted, require_choice, require_probability
+from leanfit.errors import LeanfitError, counted, require_choice, require_probability, warn
 from leanfit.formula import expand_change
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Bools
-from leanfit.selection.criteria import CRITERIA
+from leanfit.selection.criteria import CRITERIA, criterion_for
 from leanfit.selection.folds import splitter
 from leanfit.selection.rules import ByCriterion, ByPValue, Rule
 from leanfit.selection.selection import checked_cap, marked
 from leanfit.selection.trail import Trail, follow
 from leanfit.selection.walk import Walk
 
+_FEWEST_ROWS_PER_SLOPE = 3
 _DIRECTIONS = {
     "backward": "backward elimination",
     "forward": "forward selection",
@@ -55,7 +57,7 @@ def stepwise(
     """
     formula = require_fit(fit, "stepwise").frame.design.formula
     direction = require_choice("direction", direction, _DIRECTIONS)
-    rule = _rule(criterion, direction, alpha_enter, alpha_remove, min_gain)
+    rule = _rule(fit, criterion, direction, alpha_enter, alpha_remove, min_gain)
     is_validated = isinstance(rule, ByCriterion) and rule.criterion.is_validated
     kept = marked(formula, keep)
     first = kept | _start(fit, direction, start)
@@ -72,7 +74,16 @@ def stepwise(
         validation=splitter(fit, folds, None, groups, seed) if is_validated else None,
     )
     require_room(fit, first)
-    return follow(fit, walk, f"{_DIRECTIONS[direction]} by {rule.name}")
+    trail = follow(fit, walk, f"{_DIRECTIONS[direction]} by {rule.name}")
+    score = trail.model.own_score
+    if not walk.adds or score.n >= _FEWEST_ROWS_PER_SLOPE * (score.rank - 1):
+        return trail
+    note = (
+        f"The chosen model has {counted(score.rank, 'coefficient')} for "
+        f"{counted(score.n, 'row')}, so it probably fits noise. Set a lower `max_terms`."
+    )
+    warn([note])
+    return replace(trail, notes=(note, *trail.notes))
 
 
 def require_room(fit: Fit, start: Bools) -> None:
@@ -89,13 +100,18 @@ def require_room(fit: Fit, start: Bools) -> None:
 
 
 def _rule(
-    criterion: str, direction: str, alpha_enter: float, alpha_remove: float, min_gain: float
+    fit: Fit,
+    criterion: str,
+    direction: str,
+    alpha_enter: float,
+    alpha_remove: float,
+    min_gain: float,
 ) -> Rule:
     criterion = require_choice("criterion", criterion, [*CRITERIA, "p_value"])
     if not isinstance(min_gain, Real) or not min_gain >= 0:
         raise LeanfitError(f"`min_gain` must be a number of 0 or more, not {min_gain!r}.")
     if criterion != "p_value":
-        return ByCriterion(CRITERIA[criterion], float(min_gain))
+        return ByCriterion(criterion_for(fit, criterion), float(min_gain))
     if min_gain:
         raise LeanfitError("With p-values, set `alpha_enter` and `alpha_remove`, not `min_gain`.")
     rule = ByPValue(

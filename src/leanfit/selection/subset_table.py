@@ -12,19 +12,14 @@ from leanfit.errors import counted, quoted
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools
 from leanfit.selection.criteria import Criterion
-from leanfit.selection.measures import measure_fields, measures
+from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PLOTTED = {
-    "r_squared": "R²",
-    "adj_r_squared": "Adjusted R²",
-    "cp": "Cp",
-    "aic": "AIC",
-    "bic": "BIC",
-}
+_LISTED = ("r_squared", "adj_r_squared", "cp", "sigma")
+_PLOTTED = ("deviance", "r_squared", "adj_r_squared", "cp", "aic", "bic")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,11 +41,14 @@ class Subsets(Selection):
         from leanfit.charts.style import panels
 
         columns, chosen = self._columns, np.flatnonzero(self._is_chosen)
-        names = [name for name in _PLOTTED if not np.isnan(columns[name]).all()][-4:] or ["bic"]
+        names = [name for name in _PLOTTED if measure_label(self.maximal, name)]
+        names = [name for name in names if not np.isnan(columns[name]).all()][-4:] or ["bic"]
         figure, grid = panels(len(names))
         for name, axes in zip(names, grid, strict=True):
             position = int(chosen[0]) if len(chosen) else None
-            by_size(axes, columns["n_terms"], columns[name], _PLOTTED[name], position)
+            by_size(
+                axes, columns["n_terms"], columns[name], measure_label(self.maximal, name), position
+            )
         return figure
 
     def search_blocks(self) -> list[Block]:
@@ -83,7 +81,7 @@ class Subsets(Selection):
         marks = zip(columns["n_terms"], self._is_chosen, strict=True)
         fields = [
             labels("Terms", [f"{count}{' *' * bool(is_chosen)}" for count, is_chosen in marks]),
-            *measure_fields(columns, [*self.maximal.subset_measures, self.criterion.name]),
+            *measure_fields(self.maximal, columns, [*_LISTED, self.criterion.name]),
             *(
                 Field(
                     term if is_short else str(n + 1), np.where(self.models[:, n], "X", "").tolist()

@@ -1,4 +1,4 @@
-"""Inference that no search can bias: Meinshausen's (2008) hierarchical tests of the maximal model."""
+"""Inference that no search can bias: Meinshausen's hierarchical tests of the maximal model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,11 @@ def valid_tests(maximal: Fit, level: float, seed: int) -> "ValidTests":
             row = columns[0] - fit.frame.design.columns.start
             estimate = table.estimate[row]
             margin = t_critical(1 - (1 - level) * node.share, table.df) * table.std_error[row]
-        findings[node] = Finding(node, df, estimate, estimate - margin, estimate + margin, adjusted)
+        low, high = estimate - margin, estimate + margin
+        if adjusted > 1 - level:
+            # Where a test above has stopped the descent, the interval must not rule out zero.
+            low, high = np.minimum(low, 0.0), np.maximum(high, 0.0)
+        findings[node] = Finding(node, df, estimate, low, high, adjusted)
     return ValidTests(fit, level, list(findings.values()), tuple(notes))
 
 
@@ -128,13 +132,8 @@ class ValidTests(Result):
         return [Heading("Tests that allow for the search", 1), Code(self.fit.formula), self.grid()]
 
     def grid(self) -> Grid:
-        nodes = [each.hypothesis for each in self.findings]
-        names = [
-            "· " * max(node.depth - 1, 0) + node.label + " (and terms with it)" * _is_compound(node)
-            for node in nodes
-        ]
         fields = [
-            labels("Terms", names),
+            labels("Terms", [_row_name(each.hypothesis) for each in self.findings]),
             counts("df", self._values("df")),
             numbers("Estimate", self._values("estimate")),
             numbers("Low", self._values("conf_low")),
@@ -191,5 +190,10 @@ class ValidTests(Result):
         return np.array([getattr(each, name) for each in self.findings], dtype=float)
 
 
-def _is_compound(node: Hypothesis) -> bool:
-    return node.kind in ("variable", "term") and node.terms.sum() > 1 and " + " not in node.label
+def _row_name(node: Hypothesis) -> str:
+    name = node.label
+    if node.kind == "group" and len(node.names) > 2:
+        name = f"these {len(node.names)} correlated variables"
+    elif node.kind in ("variable", "term") and node.terms.sum() > 1 and " + " not in name:
+        name += " and the terms with it"
+    return "· " * max(node.depth - 1, 0) + name

@@ -21,10 +21,10 @@ from leanfit.display import (
     numbers,
     p_values,
 )
-from leanfit.errors import counted, listing, quoted, require_choice, warn
+from leanfit.errors import counted, listing, quoted, require_choice
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit
-from leanfit.selection.measures import measure_fields, measures
+from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.minitab import column_per_step
 from leanfit.selection.rules import ByCriterion
 from leanfit.selection.selection import Selection, all_notes, submodel
@@ -35,21 +35,13 @@ if TYPE_CHECKING:
 
 _MOST_LOSERS = 5
 _MOST_COLUMNS = 15
-_FEWEST_ROWS_PER_COEFFICIENT = 3
 
 
 def follow(fit: Fit, walk: Walk, method: str) -> "Trail":
     """Run a search on the fit's own rows."""
     rounds = tuple(walk.rounds(fit.scorer()))
     model = submodel(fit, rounds[-1].included[0], method)
-    notes, score = [], model.own_score
-    if walk.adds and score.n < _FEWEST_ROWS_PER_COEFFICIENT * (score.rank - 1):
-        notes.append(
-            f"The chosen model has {counted(score.rank, 'coefficient')} for "
-            f"{counted(score.n, 'row')}, so it probably fits noise. Set a lower `max_terms`."
-        )
-    warn(notes)
-    return Trail(fit, model, walk, rounds, notes=all_notes(fit, model, notes))
+    return Trail(fit, model, walk, rounds, notes=all_notes(fit, model, ()))
 
 
 class Candidate(NamedTuple):
@@ -94,12 +86,12 @@ class Trail(Selection):
         return Document([*blocks, *map(Note, self.notes)])
 
     def plot(self) -> "Figure":
-        """The criterion along the steps, or adjusted R² for a search by p-values."""
+        """The criterion along the steps, or R² for a search by p-values."""
         from leanfit.charts.comparisons import path
         from leanfit.charts.style import panels
 
         rule, steps = self.search.rule, self._steps
-        label, values = "adjusted R²", steps["adj_r_squared"]
+        label, values = measure_label(self.maximal, "r_squared"), steps["r_squared"]
         if isinstance(rule, ByCriterion):
             label, values = rule.label, self._values
         figure, (axes,) = panels(1, rows_of_text=len(self.rounds))
@@ -125,7 +117,7 @@ class Trail(Selection):
             if included.all():
                 reasons.append("every term is in the model")
             elif included.sum() == walk.max_terms:
-                reasons.append(f"the model has the {counted(walk.max_terms, 'term')} allowed")
+                reasons.append(f"the model has the {counted(int(included.sum()), 'term')} allowed")
             else:
                 reasons.append("another term would leave no residual df")
         elif not allowed.any():
@@ -135,7 +127,7 @@ class Trail(Selection):
         return f"The search stopped because {', and '.join(reasons)}."
 
     def account(self) -> list[Block]:
-        blocks = [*self.setting(), self._step_grid(), Paragraph(self.why_stopped)]
+        blocks = [*self.setting(), self.step_grid(), Paragraph(self.why_stopped)]
         if any(self._candidates):
             blocks.append(self.candidate_grid())
         if len(self.rounds) > 1:
@@ -145,7 +137,7 @@ class Trail(Selection):
         return blocks
 
     def search_blocks(self) -> list[Block]:
-        blocks: list[Block] = [self._step_grid(), Paragraph(self.why_stopped)]
+        blocks: list[Block] = [self.step_grid(), Paragraph(self.why_stopped)]
         if losers := self._candidates[-1][:_MOST_LOSERS]:
             fields = [
                 labels("Move", [loser.move for loser in losers]),
@@ -177,7 +169,8 @@ class Trail(Selection):
         ]
         return Grid(fields, f"The best moves at each step, up to {_MOST_LOSERS}")
 
-    def _step_grid(self) -> Grid:
+    def step_grid(self) -> Grid:
+        """A row for each step, with the move that came second."""
         steps = self._steps
         rivals = [step[1] if len(step) > 1 else None for step in self._candidates[:-1]]
         rival_values = [np.nan, *(rival.value if rival else np.nan for rival in rivals)]
@@ -187,7 +180,7 @@ class Trail(Selection):
             labels("Step", [f"{number} {move}" for number, move in enumerate(self._moves)]),
             counts("Terms", steps["n_terms"]),
             values,
-            *measure_fields(steps, ["r_squared", "r_squared_change"]),
+            *measure_fields(self.maximal, steps, ["r_squared", "r_squared_change"]),
         ]
         if any(rivals):
             cells = self._value_field(rival_values).cells

@@ -52,7 +52,7 @@ def cross_validate(
     chosen, notes = _predict_folds(fit, selection, pending, predicted)
     if fit.chosen_by and not selection:
         notes.append(
-            f"These terms were chosen by {fit.chosen_by} with the held-out rows in view, so this "
+            f"These terms came from {fit.chosen_by} with the held-out rows in view, so this "
             "accuracy is optimistic. Pass the selection itself, not its `.model`."
         )
     warn(notes)
@@ -65,7 +65,8 @@ def _predict_folds(
     fit: Fit, selection: Selection | None, folds: Sequence[Ints], predicted: Floats
 ) -> tuple[list[tuple[str, ...]], list[str]]:
     """Fill in `predicted`. Returns each fold's terms, and a note on any unseen levels."""
-    chosen, spared, n_affected = [], {}, 0
+    chosen, n_affected = [], 0
+    spared: dict[str, None] = {}
     with Progress() as progress:
         for first in range(0, len(folds), _FOLDS_AT_ONCE):
             progress.say(f"Cross-validation: fold {first + 1:,} of {len(folds):,}")
@@ -139,7 +140,11 @@ class Validation(Result):
     def blocks(self) -> list[Block]:
         held_out, own = self._pooled(), self._own()
         fields = [labels("Rows", ["held out", "fitted"])]
-        fields += [accuracy_field(name, [held_out[name], own[name]]) for name in held_out]
+        fields += [
+            accuracy_field(name, [held_out[name], own[name]])
+            for name in held_out
+            if name != "deviance"
+        ]
         blocks: list[Block] = [
             Heading(self.method[0].upper() + self.method[1:], 1),
             Code(self.model.formula),
@@ -158,15 +163,22 @@ class Validation(Result):
         held_out, own = self._pooled(), self._own()
         response = quoted([self.model.frame.design.formula.response])
         searched = ", with the whole search repeated on each training set" * bool(self.chosen)
-        headline = "auc" if "auc" in held_out else "rmse"
+        headline = next(name for name in ("auc", "mean_deviance", "rmse") if name in held_out)
+        measure = (
+            "a mean deviance" if headline == "mean_deviance" else f"an {ACCURACY_LABELS[headline]}"
+        )
         sentences = [
-            f"By {self.method}{searched}, predictions of {response} for unseen rows have an "
-            f"{ACCURACY_LABELS[headline]} of {number(held_out[headline], 3)}, against "
+            f"By {self.method}{searched}, predictions of {response} for unseen rows have "
+            f"{measure} of {number(held_out[headline], 3)}, against "
             f"{number(own[headline], 3)} on the rows that the model was fitted to."
         ]
-        if headline == "rmse" and held_out["r_squared"] > 0:
+        if headline == "auc":
+            sentences.append(
+                "An AUC of 0.5 is guesswork, and 1 puts every event above every other row."
+            )
+        elif held_out["r_squared"] > 0:
             sentences.append(f"They account for {percent(held_out['r_squared'])} of its variation.")
-        elif headline == "rmse" and held_out["r_squared"] <= 0:
+        elif held_out["r_squared"] <= 0:
             sentences.append("That is no better than guessing the mean.")
         return [Paragraph(" ".join(sentences))]
 
