@@ -134,8 +134,8 @@ def test_scores_of_neighbours_equal_refitting(formula, weights, seed):
     table, random = data("mtcars"), np.random.default_rng(seed)
     fit = quiet_lm(formula, table, weights=weights)
     design = fit.frame.design.formula
-    samples = [np.arange(32), np.sort(random.permutation(32)[:26])]
-    scorer, hierarchy = fit.scorer(samples), design.hierarchy
+    samples = [np.sort(random.permutation(32)[:26]) for _ in range(2)]
+    scorer, hierarchy = fit.resampled(np.array(samples)), design.hierarchy
     for _ in range(2):
         included = hierarchy.closure(random.random((2, len(fit.terms))) < 0.5)
         wanted = hierarchy.droppable(included) | hierarchy.addable(included)

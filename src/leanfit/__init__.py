@@ -15,8 +15,10 @@ _HOMES = {
     "dataset": "data.datasets",
     "dataset_names": "data.datasets",
     "drop1": "inference.single_terms",
+    "glm": "models.generalised_fit",
     "lm": "models.linear",
     "merge_levels": "selection.levels",
+    "model": "models.automatic",
     "read": "data.files",
     "report": "reporting.page",
     "select": "selection.recommend",
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from leanfit.inference.compare import compare as compare
     from leanfit.inference.single_terms import add1 as add1
     from leanfit.inference.single_terms import drop1 as drop1
+    from leanfit.models.automatic import model as model
+    from leanfit.models.generalised_fit import glm as glm
     from leanfit.models.linear import lm as lm
     from leanfit.reporting.page import report as report
     from leanfit.selection.levels import merge_levels as merge_levels

@@ -11,9 +11,13 @@ import leanfit as lf
 from leanfit.cli.options import (
     Cost,
     Criterion,
+    Family,
     File,
+    Firth,
     FormulaText,
     Keep,
+    KeepFamily,
+    Link,
     MaxTerms,
     Method,
     Output,
@@ -63,9 +67,21 @@ def _overview(
 
 
 @app.command(epilog='Example: leanfit fit trees "Volume ~ Girth + Height"')
-def fit(file: File, formula: FormulaText, weights: Weights = None, subset: Subset = None) -> None:
+def fit(
+    file: File,
+    formula: FormulaText,
+    keep_family: KeepFamily = False,
+    family: Family = None,
+    link: Link = None,
+    firth: Firth = False,
+    weights: Weights = None,
+    subset: Subset = None,
+) -> None:
     """Fit one model and print it."""
-    show(_fitted(file, formula, weights, subset).summary().blocks)
+    fitted = lf.model(
+        formula, _table(file, formula), family, link, weights, subset, firth, keep_family
+    )
+    show(fitted.summary().blocks)
 
 
 @app.command(epilog='Example: leanfit select mtcars "mpg ~ ." --max-terms 3')
@@ -78,11 +94,14 @@ def select(
     max_terms: MaxTerms = None,
     cost: Cost = None,
     time_limit: TimeLimit = 3.0,
+    family: Family = None,
+    link: Link = None,
+    firth: Firth = False,
     weights: Weights = None,
     subset: Subset = None,
 ) -> None:
     """Search for the simplest adequate model and print it."""
-    maximal = _fitted(file, formula, weights, subset)
+    maximal = lf.model(formula, _table(file, formula), family, link, weights, subset, firth)
     show(search(maximal, method, criterion, keep, max_terms, cost, time_limit).summary().blocks)
 
 
@@ -97,25 +116,24 @@ def report(
     max_terms: MaxTerms = None,
     cost: Cost = None,
     time_limit: TimeLimit = 3.0,
+    family: Family = None,
+    link: Link = None,
+    firth: Firth = False,
     weights: Weights = None,
     subset: Subset = None,
 ) -> None:
     """Do as select does, and write the analysis as an HTML page."""
     page = output or Path(f"{Path(file).stem}-report.html")
-    maximal = _fitted(file, formula, weights, subset)
+    maximal = lf.model(formula, _table(file, formula), family, link, weights, subset, firth)
     chosen = search(maximal, method, criterion, keep, max_terms, cost, time_limit)
     lf.report(chosen, page, source=Path(file).name)
     show([*chosen.summary().blocks, Paragraph(f"Wrote {page}")])
 
 
-def _fitted(file: str, formula: str, weights: str | None, subset: str | None) -> Any:
+def _table(file: str, formula: str) -> Any:
+    """A file of that name, or else a bundled data set."""
     if "~" in file and "~" not in formula:
         raise lf.LeanfitError("The file comes first, and the formula second.")
-    return lf.lm(formula, _table(file), weights=weights, subset=subset)
-
-
-def _table(file: str) -> Any:
-    """A file of that name, or else a bundled data set."""
     if not file.isidentifier() or Path(file).is_file():
         return lf.read(file)
     try:

@@ -26,3 +26,14 @@ Cost = Annotated[
 TimeLimit = Annotated[float, Option(help="Seconds after which best subsets is cut short.")]
 Keep = Annotated[list[str] | None, Option(help="A term that must stay. Repeat it for several.")]
 MaxTerms = Annotated[int | None, Option(help="The most terms that the model may have.")]
+Family = Annotated[
+    str | None,
+    Option(
+        help="gaussian, binomial, poisson, gamma, quasibinomial, quasipoisson or negative_binomial."
+    ),
+]
+Link = Annotated[
+    str | None, Option(help="Such as log, logit or probit. By default the family's own.")
+]
+Firth = Annotated[bool, Option("--firth", help="Firth's penalised fit, for separated data.")]
+KeepFamily = Annotated[bool, Option("--keep-family", help="Even if the response is overdispersed.")]

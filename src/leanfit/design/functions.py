@@ -26,6 +26,10 @@ def _round(x: Value, digits: Value = 0.0) -> Value:
     return np.asarray(np.round(numbers(x) * unit) / unit)
 
 
+def _cbind(successes: Value, failures: Value) -> Value:
+    return np.array(np.broadcast_arrays(*(one_column(numbers(x)) for x in (successes, failures))))
+
+
 def _is_na(x: Value) -> Value:
     return from_booleans(is_missing(x if isinstance(x, Factor) else np.atleast_1d(numbers(x))))
 
@@ -42,6 +46,7 @@ PLAIN: dict[str, Callable[..., Value]] = {
     "I": lambda x: x,
     "offset": lambda x: one_column(numbers(x)),
     "c": lambda first, *rest: (first, *rest),
+    "cbind": _cbind,
     "log": _log,
     "round": _round,
     "ifelse": _ifelse,

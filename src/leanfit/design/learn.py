@@ -16,7 +16,7 @@ from leanfit.design.rows import gaps_behind, subset_mask, undefined, unusable_ro
 from leanfit.design.spec import Design
 from leanfit.errors import LeanfitError, counted, listing, quoted, suggestion
 from leanfit.formula import Formula, expand, parse_formula
-from leanfit.formula.syntax import Name, Node
+from leanfit.formula.syntax import Name, Node, is_call
 from leanfit.numerics.arrays import Bools, Ints
 from leanfit.numerics.threads import in_parallel
 
@@ -180,7 +180,7 @@ class _Survey:
             gaps = sorted(self.gaps.items(), key=lambda gap: -gap[1])
             counts = listing(f"`{name}` lacks {counted(n, 'value')}" for name, n in gaps)
             raise LeanfitError(f"No row is complete: {counts}. Leave out the emptiest variables.")
-        if formula.response.label in self.widths:
+        if formula.response.label in self.widths and not is_call(formula.response, "cbind"):
             raise formula.response.span.error("The response must be one column.")
         rows, levels = self.rows, {}
         for node in formula.predictors:

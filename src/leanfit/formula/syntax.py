@@ -160,6 +160,10 @@ class Call(Node):
         return (*self.arguments, *(node for _, node in self.keywords))
 
 
+def is_call(node: Node, function: str) -> bool:
+    return isinstance(node, Call) and node.function == function
+
+
 def unbracket(node: Node) -> Node:
     """What stands inside any brackets round a node."""
     while isinstance(node, Brackets):

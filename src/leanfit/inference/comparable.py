@@ -12,11 +12,11 @@ from leanfit.models.fit import Fit
 
 def require_comparable(fits: Sequence[Fit]) -> None:
     """Raise unless all the fits have the same response, rows and weights."""
-    first = fits[0].frame
+    first, (response, weights) = fits[0].frame, fits[0].observed(fits[0].frame.positions)
     for fit in fits[1:]:
-        frame = fit.frame
+        frame, observed = fit.frame, fit.observed(fit.frame.positions)
         responses = [each.design.formula.response for each in (first, frame)]
-        is_alike = first.n_rows == frame.n_rows and _same(first.response(), frame.response())
+        is_alike = first.n_rows == frame.n_rows and _same(response, observed[0])
         if not is_alike and responses[0] != responses[1]:
             raise LeanfitError(
                 f"The models have different responses, {quoted(responses)}, "
@@ -25,16 +25,17 @@ def require_comparable(fits: Sequence[Fit]) -> None:
         has_one_table = first.table.n_rows == frame.table.n_rows
         if not is_alike or (has_one_table and not _same(first.positions, frame.positions)):
             raise LeanfitError(_different_rows(first, frame))
-        if not _same(_weights(first), _weights(frame)):
+        if not _same(weights, observed[1]):
             raise LeanfitError("The models have different weights, so they cannot be compared.")
+        if fit.likelihood_kind != fits[0].likelihood_kind:
+            raise LeanfitError(
+                f"The likelihoods of a {fits[0].family} and a {fit.family} model are not on one "
+                "scale, so they cannot be compared. Use `cross_validate` on each."
+            )
 
 
 def _same(one: object, other: object) -> bool:
     return bool(np.allclose(np.asarray(one), np.asarray(other), rtol=1e-12, atol=0))
-
-
-def _weights(frame: Frame) -> object:
-    return 1.0 if frame.table_weights is None else frame.weights
 
 
 def _different_rows(one: Frame, other: Frame) -> str:

@@ -39,15 +39,22 @@ def compare(*fits: Fit, **named: Fit) -> "Comparison":
         raise LeanfitError("`compare` needs at least one fitted model.")
     require_comparable(every)
     names = [*(fit.formula for fit in fits), *named]
-    return Comparison(every[0].table_kind, _columns(names, [fit.own_score for fit in every]))
+    largest = max(every, key=lambda fit: fit.own_score.rank)
+    return _comparison(largest, names, [fit.own_score for fit in every])
 
 
 def landmarks(maximal: Fit, chosen: Fit) -> "Comparison":
     """The chosen model between its bounds. The saturated model has a coefficient for each row."""
     full = maximal.own_score
     scores = [maximal.score_at(full.n, 0.0), full, chosen.own_score, maximal.score([])]
-    names = ["saturated", "maximal", "chosen", "null"]
-    return Comparison(maximal.table_kind, _columns(names, scores))
+    return _comparison(maximal, ["saturated", "maximal", "chosen", "null"], scores)
+
+
+def _comparison(largest: Fit, names: Sequence[str], scores: Sequence[Score]) -> "Comparison":
+    if largest.own_score.is_quasi:
+        scores = [largest.score_at(score.rank, score.deviance) for score in scores]
+    columns = _columns(names, scores)
+    return Comparison(largest.table_kind, columns, largest.measure_labels, largest.search_notes)
 
 
 def _columns(names: Sequence[str], scores: Sequence[Score]) -> dict[str, Any]:
@@ -76,6 +83,8 @@ class Comparison(Result):
 
     kind: TableKind
     columns: Mapping[str, Any]
+    headers: Mapping[str, str]
+    notes: tuple[str, ...]
 
     @property
     def table_kind(self) -> TableKind:
@@ -105,11 +114,11 @@ class Comparison(Result):
         fields = [
             labels("Model", columns["model"]),
             counts("df", columns["df"]),
-            numbers("AIC", columns["aic"], decimals=2),
+            numbers(self.headers.get("aic", "AIC"), columns["aic"], decimals=2),
             numbers("Above best", columns["delta_aic"], decimals=2),
             percents("Weight", columns["weight"]),
-            numbers("BIC", columns["bic"], decimals=2),
-            percents("Adj. R²", columns["adj_r_squared"], 2),
+            numbers(self.headers.get("bic", "BIC"), columns["bic"], decimals=2),
+            percents(self.headers.get("adj_r_squared", "Adj. R²"), columns["adj_r_squared"], 2),
         ]
         return [Heading("Comparison of models", 1), Grid(fields)]
 
@@ -120,8 +129,8 @@ class Comparison(Result):
         names = np.array(columns["model"], dtype=object)
         is_close = (columns["delta_aic"] < 2) & (np.arange(len(names)) != best)
         sentences = [
-            f"{quoted([names[best]])} has the lowest AIC, and {percent(columns['weight'][best], 0)} "
-            "of the weight among these models."
+            f"{quoted([names[best]])} has the lowest {self.headers.get('aic', 'AIC')}, and "
+            f"{percent(columns['weight'][best], 0)} of the weight among these models."
         ]
         if is_close.any():
             sentences.append(f"Within 2 of it, so about as good: {quoted(names[is_close])}.")

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.design import relearn
-from leanfit.errors import LeanfitError, warn
+from leanfit.errors import LeanfitError
 from leanfit.formula import expand_change
-from leanfit.inference.tables import TestTable
+from leanfit.inference.tables import TestTable, tabulated
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit, require_fit
 
@@ -50,23 +50,35 @@ def add1(fit: Fit, scope: str) -> TestTable:
     base = replace(whole.refit(formula.terms), chosen_by=fit.chosen_by) if losses else fit
     question = "Each row adds one term to the model."
     names = [term.label for term in candidates]
-    table = _table(base, "Single-term additions", question, names, scores, base.own_score)
-    warn(remarks + losses)
-    return replace(table, notes=(*remarks, *losses))
+    return _table(
+        base,
+        "Single-term additions",
+        question,
+        names,
+        scores,
+        whole.score(formula.terms),
+        remarks + losses,
+    )
 
 
 def _table(
-    fit: Fit, title: str, question: str, names: Sequence[str], scores: Score, own: Score
+    fit: Fit,
+    title: str,
+    question: str,
+    names: Sequence[str],
+    scores: Score,
+    own: Score,
+    notes: Sequence[str] = (),
 ) -> TestTable:
     test = nested_test(scores, own)
     columns = {
         "term": names,
         "df": test.df.astype(int),
         "deviance": scores.deviance,
-        "aic": np.where(scores.is_perfect, np.nan, scores.aic),
+        "aic": np.where(scores.has_likelihood, scores.aic, np.nan),
         "statistic": test.statistic,
         "p_value": test.p_value,
     }
-    if np.isfinite(own.aic) and not own.is_perfect:
+    if own.has_likelihood:
         question += f" The model's own AIC is {own.aic:.2f}."
-    return TestTable(fit, title, question, columns)
+    return tabulated(fit, title, question, columns, notes)

@@ -15,6 +15,7 @@ from leanfit.display import (
     Field,
     Grid,
     Heading,
+    Note,
     Paragraph,
     counts,
     labels,
@@ -22,7 +23,7 @@ from leanfit.display import (
     p_values,
     stars,
 )
-from leanfit.errors import quoted
+from leanfit.errors import quoted, warn
 from leanfit.models.fit import Fit
 from leanfit.prose.model import textbook_caveat
 from leanfit.results import Result, TableKind
@@ -35,11 +36,20 @@ _FIELDS: dict[str, Callable[[Any], Field]] = {
     "model": partial(labels, "Model"),
     "df": partial(counts, "df"),
     "df_residual": partial(counts, "Residual df"),
+    "residual_deviance": partial(numbers, "Residual deviance", digits=5),
     "sum_sq": partial(numbers, "Sum of squares"),
     "mean_sq": partial(numbers, "Mean square"),
     "aic": partial(numbers, "AIC", decimals=2),
     "p_value": partial(p_values, "p"),
 }
+
+
+def tabulated(
+    fit: Fit, title: str, question: str, columns: Mapping[str, Any], notes: Sequence[str] = ()
+) -> "TestTable":
+    """The table, with a warning of whatever makes the fit's tests unsound."""
+    warn(every := (*notes, *fit.cautions))
+    return TestTable(fit, title, question, columns, every)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +85,8 @@ class TestTable(Result):
         ]
 
     def sentences(self) -> list[Block]:
+        if self.fit.cautions:
+            return [Paragraph(self.question), *map(Note, self.fit.cautions)]
         if self.fit.chosen_by:
             return [Paragraph(f"{self.question} {textbook_caveat(self.fit.chosen_by)}")]
         names, p = np.array(self._row_names, dtype=object), self.columns["p_value"]
@@ -105,8 +117,7 @@ class TestTable(Result):
 
     def _field(self, name: str, values: Any) -> Field:
         if name == "statistic":
-            header = "Chi-square" if self.fit.own_score.known_dispersion else "F"
-            return numbers(header, values, decimals=2)
+            return numbers(self.fit.own_score.test_name, values, decimals=2)
         if name == "deviance":
             return numbers(self.fit.deviance_name, values, digits=5)
         return _FIELDS[name](values)

@@ -34,3 +34,17 @@ def influence(residuals: Floats, leverage: Floats, dispersion: float, rank: int)
         studentized[:] = np.nan
     cooks_d = ratio(squares * leverage, free * rank)
     return Influence(standardized, studentized, cooks_d, residuals / free)
+
+
+@quiet
+def glm_influence(
+    deviance: Floats, pearson: Floats, leverage: Floats, dispersion: float | None, rank: int
+) -> Influence:
+    """From deviance and Pearson residuals, with Williams' (1987) one-step deletion residuals."""
+    free, scale = slack(leverage), 1.0 if dispersion is None else dispersion
+    studentized = np.copysign(np.sqrt(deviance**2 + leverage * pearson**2 / free), deviance)
+    if dispersion is not None:
+        without_row = ratio(deviance @ deviance - deviance**2 / free, len(deviance) - rank - 1)
+        studentized = ratio(studentized, np.sqrt(without_row))
+    cooks_d = ratio((pearson / free) ** 2 * leverage, scale * rank)
+    return Influence(ratio(deviance, np.sqrt(scale * free)), studentized, cooks_d, pearson / free)

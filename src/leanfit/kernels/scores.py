@@ -62,6 +62,10 @@ class Score:
         return np.logical_not(self.is_perfect | self.is_quasi)
 
     @property
+    def test_name(self) -> str:
+        return "Chi-square" if self.known_dispersion else "F"
+
+    @property
     def n_parameters(self) -> Numbers:
         return self.rank + self.other_parameters
 
@@ -127,9 +131,11 @@ def reduction_test(
 def nested_test(one: Score, other: Score) -> Test:
     """Test the smaller of two nested models against the larger, whichever comes first."""
     df = np.abs(one.rank - other.rank)
-    reduction = np.sign(one.rank - other.rank) * (other.deviance - one.deviance)
     if one.known_dispersion:
-        return reduction_test(reduction, df, 1.0, None)
+        return reduction_test(
+            2 * np.sign(one.rank - other.rank) * (one.log_lik - other.log_lik), df, 1.0, None
+        )
+    reduction = np.sign(one.rank - other.rank) * (other.deviance - one.deviance)
     df_residual = np.minimum(one.df_residual, other.df_residual)
     dispersion = np.where(one.rank > other.rank, one.mean_deviance, other.mean_deviance)
     return reduction_test(reduction, df, dispersion, df_residual)

@@ -25,8 +25,13 @@ def wald(frame: Frame, solution: Solution, std_error: Floats, df: float) -> Coef
     )
 
 
-def robust_errors(frame: Frame, solution: Solution, leverage: Floats, kind: str) -> Floats:
-    """White's sandwich errors, with the corrections of MacKinnon and White (1985)."""
+def sandwich_errors(
+    frame: Frame, solution: Solution, scores: Floats, leverage: Floats, kind: str
+) -> Floats:
+    """White's sandwich errors, with the corrections of MacKinnon and White (1985).
+
+    `scores` are the working residuals times their weights.
+    """
     kind = require_choice("errors", kind, _LEVERAGE_POWERS)
     inflation = slack(leverage) ** -_LEVERAGE_POWERS[kind]
     is_pinned = np.isnan(inflation)
@@ -34,9 +39,8 @@ def robust_errors(frame: Frame, solution: Solution, leverage: Floats, kind: str)
     unit_errors = solution.unit_errors()
 
     def variances(block: Block) -> Floats:
-        residuals = block.weighted().combine(solution.to_residual)
         pulls = np.square(block.combine(pull))
-        sums = pulls @ np.nan_to_num(residuals**2 * inflation[block.rows])
+        sums = pulls @ np.nan_to_num(scores[block.rows] ** 2 * inflation[block.rows])
         # A coefficient that leans on a row of leverage 1 has no such error.
         leans = pulls[:, is_pinned[block.rows]].sum(axis=1) > 1e-10 * unit_errors**2
         return np.where(leans, np.nan, sums)

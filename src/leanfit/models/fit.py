@@ -40,6 +40,7 @@ class Fit(Result):
     chosen_by: str = field(default="", kw_only=True)
 
     deviance_name: ClassVar[str] = "Deviance"
+    has_sums_of_squares: ClassVar[bool] = False
     residual_guide: ClassVar[str] = (
         "A curve in the first plot suggests a missing term or transform. In the second, normal "
         "errors stay near the line. A slope in the third suggests unequal variance. In the last, "
@@ -64,6 +65,29 @@ class Fit(Result):
     def measure_labels(self) -> Mapping[str, str]:
         """This kind of fit's own names for statistics, with "" for one that it does not show."""
         return {}
+
+    @property
+    def family(self) -> str:
+        return "gaussian"
+
+    @property
+    def link(self) -> str:
+        return "identity"
+
+    @property
+    def likelihood_kind(self) -> str:
+        """Fits can be compared only where this is the same: a density is not a probability."""
+        return "measurements"
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """The notes that bear on any test of this fit."""
+        return ()
+
+    @property
+    @abstractmethod
+    def dispersion(self) -> float:
+        """The scale of the deviance: for a linear model, the error variance."""
 
     @property
     def search_notes(self) -> tuple[str, ...]:

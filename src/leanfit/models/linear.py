@@ -15,7 +15,7 @@ from leanfit.errors import LeanfitError, quoted, require_choice, require_probabi
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, influence, slack
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
-from leanfit.models.coefficients import robust_errors, standardised_estimates, wald
+from leanfit.models.coefficients import sandwich_errors, standardised_estimates, wald
 from leanfit.models.fit import Terms
 from leanfit.models.folding import Folded
 from leanfit.models.linear_folding import LinearFolded
@@ -57,11 +57,19 @@ def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "Li
 def _require_numeric_response(frame: Frame) -> None:
     response = frame.design.formula.response
     column = frame.variable(response, slice(0, 100))
+    if not isinstance(column, Factor) and column.ndim > 1:
+        raise response.span.error(
+            'A linear model has one response. For two counts, use `glm` with `family="binomial"`.'
+        )
     if isinstance(column, Factor) and not column.is_boolean:
         raise response.span.error(
             f"A linear model needs a numeric response, but {quoted([response])} is text, "
             f"such as {quoted([_least_like_a_number(column)])}. "
-            "If it should be numbers, correct the cells that are not."
+            + (
+                'For two classes, use `glm` with `family="binomial"`.'
+                if len(column.levels) == 2
+                else "If it should be numbers, correct the cells that are not."
+            )
         )
 
 
@@ -74,6 +82,7 @@ class LinearFit(Regression):
     """A fitted linear model."""
 
     deviance_name = "Residual SS"
+    has_sums_of_squares = True
 
     @classmethod
     def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
@@ -108,7 +117,8 @@ class LinearFit(Regression):
         """
         table = self.coefficients
         if errors is not None:
-            std_error = robust_errors(self.frame, self.solution, self.leverage, errors)
+            scores = self.residuals * (1.0 if self.frame.weights is None else self.frame.weights)
+            std_error = sandwich_errors(self.frame, self.solution, scores, self.leverage, errors)
             table = wald(self.frame, self.solution, std_error, table.df)
         columns = table.columns(require_probability("level", level))
         if standardised:
@@ -138,16 +148,7 @@ class LinearFit(Regression):
 
     def augment(self) -> NativeTable:
         """Every row of the data, with its fitted value, residuals and influence."""
-        columns = {
-            ".fitted": self.fitted,
-            ".residual": self.residuals,
-            ".std_residual": self._influence.standardized,
-            ".studentized": self._influence.studentized,
-            ".leverage": self.leverage,
-            ".cooks_d": self._influence.cooks_d,
-        }
-        spread = {name: self.frame.spread(values) for name, values in columns.items()}
-        return self.frame.table.extended(spread)
+        return self._augmented(self._influence, {})
 
     def predict(
         self,
@@ -183,16 +184,7 @@ class LinearFit(Regression):
         return table.beside(columns)
 
     def residual_panels(self) -> list["Panel"]:
-        from leanfit.models.residual_plots import standard_panels
-
-        return standard_panels(
-            self.fitted,
-            self._weighted_residuals,
-            self._influence.standardized,
-            self.leverage,
-            self.solution.rank,
-            self.frame.row_label,
-        )
+        return self._panels(self._weighted_residuals, self._influence)
 
     def blocks(self) -> list[Block]:
         return wording.summary(
@@ -228,6 +220,10 @@ class LinearFit(Regression):
     def own_score(self) -> Score:
         return self.reduced.score_of(self.solution.rank, self.solution.rss)
 
+    @property
+    def dispersion(self) -> float:
+        return float(self.own_score.mean_deviance)
+
     @cached_property
     def reduced(self) -> Reduced:
         return Reduced.of(self.frame, self.solution.triangle)
@@ -252,7 +248,7 @@ class LinearFit(Regression):
         return self.assemble(self.frame.keeping(positions), (), triangle)
 
     def expected(self, rows: Ints) -> Floats:
-        return self._predictor.linear(replace(self.frame, rows=rows))
+        return self._predictor.linear(replace(self._predictor.frame, rows=rows))
 
     def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
         response, weights = self.observed(rows)

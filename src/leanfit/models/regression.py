@@ -1,13 +1,22 @@
 """What fits share whose linear predictor comes from one least-squares solution."""
 
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from leanfit.data.table import NativeTable
+from leanfit.kernels.influence import Influence
 from leanfit.models.fit import Fit
 from leanfit.models.prediction import Predictor
+from leanfit.numerics.arrays import Floats
 from leanfit.numerics.solution import Solution
+
+if TYPE_CHECKING:
+    from leanfit.models.residual_plots import Panel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,6 +28,43 @@ class Regression(Fit):
         owners = np.delete(self.frame.design.owners, self.solution.kept)
         return sorted(set(owners[owners >= 0].tolist()))
 
+    @property
+    @abstractmethod
+    def fitted(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def residuals(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def leverage(self) -> Floats: ...
+
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self.frame, self.solution)
+        return Predictor(replace(self.frame, has_response=False), self.solution)
+
+    def _augmented(self, influence: Influence, others: Mapping[str, Floats]) -> NativeTable:
+        columns = {
+            ".fitted": self.fitted,
+            ".residual": self.residuals,
+            ".std_residual": influence.standardized,
+            ".studentized": influence.studentized,
+            ".leverage": self.leverage,
+            ".cooks_d": influence.cooks_d,
+            **others,
+        }
+        spread = {name: self.frame.spread(values) for name, values in columns.items()}
+        return self.frame.table.extended(spread)
+
+    def _panels(self, residuals: Floats, influence: Influence) -> list["Panel"]:
+        from leanfit.models.residual_plots import standard_panels
+
+        return standard_panels(
+            self.fitted,
+            residuals,
+            influence.standardized,
+            self.leverage,
+            self.solution.rank,
+            self.frame.row_label,
+        )

@@ -92,11 +92,16 @@ class OneByOne(Scorer):
             measures[:, sample, term] = score.rank, score.deviance, score.log_lik
         return replace(current, rank=measures[0], deviance=measures[1], log_lik=measures[2])
 
+    def knows(self, sample: int, model: Bools) -> bool:
+        return (sample, model.tobytes()) in self._known
+
+    def remember(self, sample: int, model: Bools, score: Score) -> None:
+        self._known[sample, model.tobytes()] = score
+
     def _score(self, sample: int, model: Bools) -> Score:
-        key = sample, np.packbits(model).tobytes()
-        if key not in self._known:
-            self._known[key] = self.fit(sample).score(self.terms_of(model))
-        return self._known[key]
+        if not self.knows(sample, model):
+            self.remember(sample, model, self.fit(sample).score(self.terms_of(model)))
+        return self._known[sample, model.tobytes()]
 
 
 def toggled(model: Bools, term: int | Sequence[int] | Ints) -> Bools:

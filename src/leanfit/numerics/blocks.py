@@ -59,6 +59,13 @@ class Block:
         combined += (self.sparse @ coefficients.T).T
         return combined
 
+    def pieces(self, size: int) -> Iterator["Block"]:
+        """The block as smaller, dense ones, without weights."""
+        columns, first, size = self.columns(), self.rows.start, max(size, 64)
+        for start in range(0, columns.shape[1], size):
+            piece = columns[:, start : start + size]
+            yield Block(slice(first + start, first + start + piece.shape[1]), piece)
+
     def columns(self) -> Floats:
         """Every column, dense."""
         if self.dense_at is None:
@@ -86,6 +93,29 @@ class RowSource(Protocol):
     @property
     def shiftable(self) -> Bools:
         """The columns that a shift may apply to."""
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """The start of a source that changes another's blocks."""
+
+    inner: RowSource
+
+    @property
+    def n_rows(self) -> int:
+        return self.inner.n_rows
+
+    @property
+    def width(self) -> int:
+        return self.inner.width
+
+    @property
+    def dense_width(self) -> int:
+        return self.inner.dense_width
+
+    @property
+    def shiftable(self) -> Bools:
+        return self.inner.shiftable
 
 
 @quiet

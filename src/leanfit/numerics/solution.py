@@ -74,6 +74,15 @@ class Solution:
         allowed = 1e-6 * (np.abs(relations) @ np.abs(columns) + floor[:, None])
         return np.asarray((np.abs(relations @ columns) <= allowed).all(axis=0))
 
+    def undetermined(self) -> Bools:
+        """Which coefficients would change if other columns were the ones called aliased."""
+        relations, _ = self._relations
+        relations = relations.copy()
+        relations[:, 0] -= relations @ self.shift
+        size = norms(self.triangle.unshifted)
+        shares = np.abs(relations) * np.where(size > 0, size, 1.0)
+        return np.asarray((shares > 1e-7 * shares.max(axis=1, keepdims=True)).any(axis=0))
+
     @cached_property
     def _relations(self) -> tuple[Floats, Floats]:
         """Combinations of columns that are zero on the fitted rows, and each one's usual size."""

@@ -21,8 +21,8 @@ from leanfit.errors import quoted
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.scores import Score, Test, ratio
 from leanfit.numerics.solution import Solution
-from leanfit.prose.effects import effects
-from leanfit.prose.model import coefficient_grid, equation, p_phrase, rows_used, textbook_caveat
+from leanfit.prose.effects import Scale, effects
+from leanfit.prose.model import coefficient_grid, equation, evidence, rows_used, textbook_caveat
 
 
 def exactness_notes(solution: Solution) -> list[str]:
@@ -85,16 +85,14 @@ def explanation(
     sentences = [_accuracy(frame, score)]
     if chosen_by:
         sentences.append(textbook_caveat(chosen_by))
-    elif not np.isnan(overall.p_value):
-        sentences.append(_evidence(score, overall))
-    blocks: list[Block] = [
+    else:
+        sentences.append(evidence(score, overall))
+    scale = Scale(f"{quoted([formula.response])} is")
+    return [
         equation(formula.response.label, frame, coefficients),
-        Paragraph(" ".join([*sentences, rows_used(frame)])),
-        *map(Paragraph, effects(frame, coefficients, with_intervals=not chosen_by)),
+        Paragraph(" ".join(filter(None, [*sentences, rows_used(frame)]))),
+        *map(Paragraph, effects(frame, coefficients, not chosen_by, scale)),
     ]
-    if formula.terms:
-        blocks.append(Paragraph("These are associations. A model alone cannot show their cause."))
-    return blocks
 
 
 def _accuracy(frame: Frame, score: Score) -> str:
@@ -110,13 +108,3 @@ def _accuracy(frame: Frame, score: Score) -> str:
     beyond = " that the offset leaves" if formula.offsets else ""
     share = percent(score.r_squared)
     return f"The model accounts for {share} of the {what} {response}{beyond}. {miss}"
-
-
-def _evidence(score: Score, overall: Test) -> str:
-    test = (
-        f"F = {overall.statistic:.2f} on {overall.df:,} and {score.df_residual:,} df, "
-        f"{p_phrase(overall.p_value)}"
-    )
-    if overall.p_value < 0.05:
-        return f"Chance alone would seldom give so close a fit ({test})."
-    return f"Chance alone could give so close a fit ({test}), though a relation is not ruled out."

@@ -6,6 +6,7 @@ from leanfit.design import Frame
 from leanfit.display import STARS_LEGEND, Code, Grid, labels, number, numbers, p_values, stars
 from leanfit.errors import counted, listing, quoted
 from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.scores import Score, Test
 from leanfit.numerics.arrays import Ints
 
 _LONGEST_EQUATION = 40
@@ -108,3 +109,15 @@ def coefficient_grid(frame: Frame, table: Coefficients, chosen_by: str) -> Grid:
 def p_phrase(p: float) -> str:
     """A p-value as it stands in a sentence."""
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def evidence(score: Score, overall: Test) -> str:
+    """What the test of all the terms says, if there is one."""
+    if np.isnan(overall.p_value):
+        return ""
+    df = f"{overall.df:,}" + ("" if score.known_dispersion else f" and {score.df_residual:,}")
+    name = "chi-square" if score.known_dispersion else "F"
+    test = f"{name} = {overall.statistic:.2f} on {df} df, {p_phrase(overall.p_value)}"
+    if overall.p_value < 0.05:
+        return f"Chance alone would seldom give so close a fit ({test})."
+    return f"Chance alone could give so close a fit ({test}), though a relation is not ruled out."

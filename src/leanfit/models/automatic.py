@@ -1,0 +1,52 @@
+"""Fit the kind of model that a response calls for."""
+
+from dataclasses import replace
+from typing import Any
+
+from leanfit.data import Data, Factor, as_table
+from leanfit.design import learn
+from leanfit.errors import LeanfitError, quoted, warn
+from leanfit.models.fit import Fit
+from leanfit.models.linear import LinearFit
+
+
+def model(
+    formula: str,
+    data: Data,
+    family: str | None = None,
+    link: str | None = None,
+    weights: Any = None,
+    subset: Any = None,
+    firth: bool = False,
+    keep_family: bool = False,
+) -> Fit:
+    """Fit as the commands do: `lm`, or `glm` if a family is given or the response has two classes.
+
+    An overdispersed Poisson or binomial fit moves to a family that allows for it, unless
+    `keep_family`. Each such choice is a note on the result.
+    """
+    table, notes = as_table(data), []
+    if family is None:
+        frame, remarks = learn(formula, table, weights, subset)
+        response = frame.design.formula.response
+        column = frame.variable(response)
+        is_binary = (
+            len(column.used_levels()) == 2 if isinstance(column, Factor) else column.ndim == 2
+        )
+        if not is_binary:
+            if link or firth:
+                raise LeanfitError("A link, or Firth's fit, needs a family, such as poisson.")
+            fit = LinearFit.assemble(frame, remarks)
+            warn(fit.notes)
+            return fit
+        family = "binomial"
+        notes.append(f"{quoted([response])} has two outcomes, so the family is binomial.")
+    from leanfit.models.generalised_fit import fit_generalised
+
+    generalised = fit_generalised(formula, table, family, link, weights, subset, firth)
+    if not keep_family:
+        generalised, moves = generalised.for_selecting()
+        notes += moves
+    generalised = replace(generalised, notes=(*notes, *generalised.notes))
+    warn(generalised.notes)
+    return generalised

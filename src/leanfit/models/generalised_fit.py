@@ -1,0 +1,327 @@
+"""`glm`, and what its result shows: tables, predictions, plots and words."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leanfit.data import Data, as_table
+from leanfit.data.table import NativeTable
+from leanfit.design import learn
+from leanfit.display import Block
+from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
+from leanfit.kernels.coefficients import Coefficients
+from leanfit.kernels.influence import Influence, glm_influence
+from leanfit.kernels.scores import Test
+from leanfit.models.coefficients import sandwich_errors, wald
+from leanfit.models.generalised import GeneralisedModel
+from leanfit.numerics.arrays import Floats, frozen, quiet
+from leanfit.numerics.distributions import t_critical
+from leanfit.numerics.families import FAMILIES, Binomial, Family, Gaussian
+from leanfit.numerics.links import LINKS, Link
+from leanfit.numerics.profile import profile_bound
+from leanfit.prose import generalised as wording
+from leanfit.prose.generalised_notes import takes_firth
+
+if TYPE_CHECKING:
+    from leanfit.models.residual_plots import Panel
+
+_SPELLINGS = {"normal": "gaussian", "negbin": "negativebinomial", "nb": "negativebinomial"}
+
+
+def glm(
+    formula: str,
+    data: Data,
+    family: str = "gaussian",
+    link: str | None = None,
+    weights: Any = None,
+    subset: Any = None,
+    firth: bool = False,
+) -> "GeneralisedFit":
+    """Fit a generalised linear model by maximum likelihood.
+
+    Args:
+        formula: A binomial response may be 0/1, boolean, text with two levels,
+            `cbind(successes, failures)`, or a proportion with its trials as `weights`.
+        data: A Polars, pandas or Arrow table, a dict of columns, or a path.
+        family: `"gaussian"`, `"binomial"`, `"poisson"`, `"gamma"`, `"quasibinomial"`,
+            `"quasipoisson"` or `"negative_binomial"`.
+        link: By default the family's own, as in R.
+        weights: As in `lm`; and so is `subset`.
+        firth: Penalise the likelihood by Firth's method, which keeps estimates finite under
+            separation. For the binomial logit and Poisson log models.
+    """
+    fit = fit_generalised(formula, data, family, link, weights, subset, firth)
+    warn(fit.notes)
+    return fit
+
+
+def fit_generalised(
+    formula: str, data: Data, family: str, link: str | None, weights: Any, subset: Any, firth: bool
+) -> "GeneralisedFit":
+    """`glm`, but it keeps its notes to itself."""
+    distribution = _family_named(family)
+    frame, notes = learn(formula, as_table(data), weights, subset)
+    chosen = _link_named(link, distribution, frame.design.formula.response.label)
+    if firth and not takes_firth(distribution, chosen):
+        raise LeanfitError("Firth's fit is for the binomial logit and the Poisson log models.")
+    return GeneralisedFit.assemble(frame, distribution, chosen, bool(firth), notes)
+
+
+def _family_named(name: str) -> Family:
+    letters = re.sub(r"[\W_]", "", str(name).casefold())
+    by_letters = {known.replace("_", ""): family for known, family in FAMILIES.items()}
+    found = by_letters.get(_SPELLINGS.get(letters, letters))
+    return found or FAMILIES[require_choice("family", name, FAMILIES)]
+
+
+def _link_named(name: str | None, family: Family, response: str) -> Link:
+    spelling = family.links[0] if name is None else str(name).casefold()
+    if spelling not in family.links:
+        raise LeanfitError(
+            f"The {family.name} family cannot model {quoted([response])} with the link {name!r}. "
+            f"Choose {quoted(family.links, 'or')}."
+        )
+    return LINKS[spelling]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralisedFit(GeneralisedModel):
+    """A fitted generalised linear model."""
+
+    residual_guide = (
+        "These are deviance residuals. A curve in the first plot suggests a missing term or "
+        "another link, and a slope in the third another family. In the last, rows beyond a contour "
+        "pull the fit hard. With small counts or yes/no outcomes, residuals fall in bands and need "
+        "not follow the normal line."
+    )
+
+    @property
+    def fitted(self) -> Floats:
+        """The fitted means of the rows used."""
+        return frozen(self._mean)
+
+    @property
+    def residuals(self) -> Floats:
+        """The deviance residuals of the rows used."""
+        size = np.sqrt(np.maximum(self.estimate.last.deviances, 0))
+        return frozen(np.copysign(size, self._data.y - self._mean))
+
+    @property
+    def leverage(self) -> Floats:
+        """Each used row's share in its own fitted value."""
+        return frozen(np.minimum(self._predictor.unit_variance * self._working_weights, 1.0))
+
+    @quiet
+    def tidy(
+        self,
+        level: float = 0.95,
+        errors: str | None = None,
+        exponentiate: bool = False,
+        interval: str = "wald",
+    ) -> NativeTable:
+        """A row for each coefficient. One that is aliased, or does not exist, has nulls.
+
+        Args:
+            level: The confidence level.
+            errors: `"HC0"` to `"HC3"` for errors that do not rely on the family's variance.
+            exponentiate: Give the estimate and interval as odds ratios or rate ratios.
+                `std_error` stays on the link's scale.
+            interval: `"wald"`, or `"profile"` for intervals from the likelihood itself.
+        """
+        level, table = require_probability("level", level), self.coefficients
+        is_profile = require_choice("interval", interval, ("wald", "profile")) == "profile"
+        if errors is not None:
+            if is_profile:
+                raise LeanfitError(
+                    "A profile interval comes from the likelihood, so it takes no `errors`."
+                )
+            root = np.sqrt(self._working_weights)
+            pulls = (
+                root
+                * self._pearson
+                * np.sign(self._link.slope(self.estimate.last.linear, self._mean))
+            )
+            table = self._named(
+                sandwich_errors(self._predictor.frame, self.solution, pulls, self.leverage, errors)
+            )
+        columns = table.columns(level)
+        if is_profile:
+            columns["conf_low"], columns["conf_high"] = self._profile(level)
+        if exponentiate:
+            if self.link not in ("log", "logit", "cloglog"):
+                raise LeanfitError(
+                    f"With the {self.link} link, exponentiated coefficients are not ratios."
+                )
+            columns |= {
+                name: np.exp(columns[name]) for name in ("estimate", "conf_low", "conf_high")
+            }
+        return self._table(columns)
+
+    def glance(self) -> NativeTable:
+        """One row: the deviances, the test of all terms, the criteria and the convergence."""
+        score, test = self.own_score, self.overall_test
+        shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
+        return self._row(
+            n=score.n,
+            df_residual=score.df_residual,
+            deviance=score.deviance,
+            null_deviance=score.null_deviance,
+            deviance_explained=score.r_squared,
+            dispersion=self.dispersion,
+            **({"theta": self.theta} if self._estimates_theta else {}),
+            statistic=test.statistic,
+            p_value=test.p_value,
+            **{name: getattr(score, name) * shown for name in ("log_lik", "aic", "aicc", "bic")},
+            converged=self.convergence.converged,
+            iterations=self.convergence.iterations,
+        )
+
+    def augment(self) -> NativeTable:
+        """Every row of the data, with its fitted mean, residuals and influence.
+
+        `.residual` is the deviance residual, as in R.
+        """
+        return self._augmented(
+            self._influence,
+            {
+                ".linear": self.estimate.last.linear,
+                ".deviance_residual": self.residuals,
+                ".pearson_residual": self._pearson,
+            },
+        )
+
+    @quiet
+    def predict(
+        self,
+        new: Data = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        scale: str = "response",
+    ) -> NativeTable:
+        """Predict the mean for each row of `new`, or of the fitted table.
+
+        Args:
+            new: A table with the predictors.
+            interval: `"confidence"`. It is made on the link's scale, so it stays in range.
+                A Gaussian fit also has `"prediction"`.
+            level: The interval's level.
+            scale: `"response"` or `"link"`.
+        """
+        level = require_probability("level", level)
+        link = (
+            LINKS["identity"]
+            if require_choice("scale", scale, ("response", "link")) == "link"
+            else self._link
+        )
+        interval = interval and require_choice("interval", interval, ("confidence", "prediction"))
+        if interval == "prediction" and not (
+            isinstance(self._family, Gaussian) and link is self._link
+        ):
+            raise LeanfitError(
+                f"This {self.family} fit has no prediction interval for one observation. "
+                'Use `interval="confidence"` for the mean.'
+            )
+        table = self.frame.table if new is None else as_table(new)
+        predicted = self._predictor.on(table)
+        linear, mean = predicted.linear, link.mean(predicted.linear)
+        error = (
+            np.sqrt(self.dispersion * predicted.unit_variance)
+            if self.convergence.converged
+            else linear * np.nan
+        )
+        columns: dict[str, Any] = {
+            "fit": mean,
+            "std_error": error * np.abs(link.slope(linear, mean)),
+            "extrapolated": predicted.extrapolated,
+        }
+        critical = t_critical(level, self.coefficients.df)
+        if interval == "confidence":
+            ends = link.span(linear - critical * error, linear + critical * error)
+            columns["lower"], columns["upper"] = (
+                np.clip(ends, *self._family.bounds) if link is self._link else ends
+            )
+        elif interval:
+            own = self.dispersion * self._predictor.own_variance(table, None)
+            margin = critical * np.sqrt(columns["std_error"] ** 2 + own)
+            columns |= {"lower": mean - margin, "upper": mean + margin}
+        return table.beside(columns)
+
+    def residual_panels(self) -> list["Panel"]:
+        return self._panels(self.residuals, self._influence)
+
+    def blocks(self) -> list[Block]:
+        return wording.summary(self._facts())
+
+    def sentences(self) -> list[Block]:
+        return wording.explanation(self._facts())
+
+    @property
+    def theta(self) -> float:
+        """The negative binomial's shape: the variance is mean + mean² / theta."""
+        return float(getattr(self._family, "theta", np.nan))
+
+    @cached_property
+    def coefficients(self) -> Coefficients:
+        return self._named(np.sqrt(self.dispersion) * self.solution.unit_errors())
+
+    @cached_property
+    def overall_test(self) -> Test:
+        """The test of all the terms together."""
+        test = self.test_against(self.score([]))
+        return test if self.convergence.converged else Test(test.df, np.nan, np.nan)
+
+    def _named(self, std_error: Floats) -> Coefficients:
+        df = np.inf if self._family.known_dispersion else self.frame.n_rows - self.solution.rank
+        table = wald(
+            self.frame,
+            self.solution,
+            std_error if self.convergence.converged else std_error * np.nan,
+            df,
+        )
+        if self.separation is None:
+            return table
+        exists = np.where(self.separation.infinite[self.frame.design.columns], np.nan, 1.0)
+        return replace(table, estimate=table.estimate * exists, std_error=table.std_error * exists)
+
+    def _profile(self, level: float) -> Floats:
+        table, first = self.coefficients, self.frame.design.columns.start
+        target = self.dispersion * t_critical(level, np.inf) ** 2
+        bounds = np.full((2, len(table.names)), np.nan)
+        for row in np.flatnonzero(table.std_error > 0).tolist():
+            for end, side in enumerate((-1, 1)):
+                bounds[end, row] = profile_bound(
+                    self.estimate, self.solution, row + first, target, side, self.firth
+                )
+        return bounds
+
+    @cached_property
+    def _working_weights(self) -> Floats:
+        slope = self._link.slope(self.estimate.last.linear, self._mean)
+        return np.asarray(self._data.weights * slope * (slope / self._family.variance(self._mean)))
+
+    @cached_property
+    def _influence(self) -> Influence:
+        scale = None if self._family.known_dispersion else self.dispersion
+        return glm_influence(
+            self.residuals, self._pearson, self.leverage, scale, self.solution.rank
+        )
+
+    def _facts(self) -> wording.Described:
+        return wording.Described(
+            frame=self.frame,
+            family=self._family,
+            link=self.link,
+            event=self.outcome.event_phrase if isinstance(self._family, Binomial) else "",
+            coefficients=self.coefficients,
+            score=self.own_score,
+            overall=self.overall_test,
+            dispersion=self.dispersion,
+            convergence=self.convergence,
+            is_separated=self.separation is not None,
+            firth=self.firth,
+            chosen_by=self.chosen_by,
+            cautions=self.cautions,
+        )

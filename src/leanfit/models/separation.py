@@ -1,0 +1,64 @@
+"""Say which estimates do not exist under separation, and which terms are responsible."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.design import Frame
+from leanfit.numerics.arrays import Bools, Ints
+from leanfit.numerics.reduce import reduce_rows
+from leanfit.numerics.reweighting import Estimate
+from leanfit.numerics.solution import solve
+
+# The search for a few terms that separate by themselves fits no more models than this.
+_MOST_SUSPECTS = 8
+
+
+class Separation(NamedTuple):
+    n_rows: int  # that are fitted exactly
+    is_complete: bool
+    infinite: Bools  # by column
+    terms: list[str]
+
+
+def find_separation(
+    frame: Frame, estimate: Estimate, submodel: Callable[[Sequence[int]], Estimate]
+) -> Separation | None:
+    """An estimate exists only if the rows that are not separated determine it."""
+    if estimate.separated is None:
+        return None
+    frame = replace(frame, has_response=False)
+    design, others = frame.design, np.flatnonzero(~estimate.separated)
+    infinite = np.zeros(design.width, dtype=bool)
+    if len(others):
+        columns = np.unique([0, *estimate.kept, design.width - 1])
+        triangle = reduce_rows(frame.taking(others)).select(columns)
+        infinite[columns] = solve(triangle, design.formula.intercept).undetermined()
+        positions = np.unique(design.owners[1:][infinite[1:-1]])
+    else:
+        infinite[estimate.kept] = True
+        positions = _fewest_that_separate(frame, estimate, submodel)
+    if not infinite.any():
+        return None
+    terms = [design.formula.terms[position].label for position in positions]
+    return Separation(frame.n_rows - len(others), not len(others), infinite, terms)
+
+
+def _fewest_that_separate(
+    frame: Frame, estimate: Estimate, submodel: Callable[[Sequence[int]], Estimate]
+) -> Ints:
+    def separates(positions: Sequence[int]) -> bool:
+        rows = submodel(sorted(positions)).separated
+        return rows is not None and bool(rows.all())
+
+    design = frame.design
+    reach = np.abs(estimate.coefficients * reduce_rows(frame).spread)[1:-1]
+    suspects = np.argsort(-np.bincount(design.owners[1:], reach)).tolist()[:_MOST_SUSPECTS]
+    if not separates(suspects):
+        return np.arange(len(design.codings))
+    for term in suspects[::-1]:
+        if separates(rest := [other for other in suspects if other != term]):
+            suspects = rest
+    return np.array(sorted(suspects), dtype=np.intp)

@@ -1,0 +1,189 @@
+"""The distributions of a generalised linear model. To add one, add it to `FAMILIES`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from leanfit.numerics.arrays import Bools, Floats, Numbers
+
+_TINY = 1e-300  # stands in for a zero whose log is about to be multiplied by zero
+
+
+class Observations(NamedTuple):
+    """A binomial response is a proportion, and its weights include its number of trials."""
+
+    y: Floats
+    weights: Floats
+    trials: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A quasi family keeps only the variance's shape, and estimates its scale."""
+
+    is_quasi: bool = False
+
+    title: ClassVar[str]
+    links: ClassVar[tuple[str, ...]]  # the first is the default
+    bounds: ClassVar[tuple[float, float]]  # of the mean
+    demands: ClassVar[str]  # of the response, in words
+    has_scale: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        return "quasi" + self.title if self.is_quasi else self.title
+
+    @property
+    def known_dispersion(self) -> bool:
+        return not (self.is_quasi or self.has_scale)
+
+    @property
+    def other_parameters(self) -> int:
+        return 0 if self.known_dispersion else 1
+
+    def allows(self, y: Floats) -> Bools:
+        return (y >= self.bounds[0]) & (y <= self.bounds[1])
+
+    def first_mean(self, data: Observations) -> Floats:
+        """The response, nudged to where a link can take it."""
+        return data.y
+
+    @abstractmethod
+    def variance(self, mean: Floats) -> Floats: ...
+
+    @abstractmethod
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        """Each row's deviance at unit weight, or NaN where the mean is out of bounds."""
+
+    @abstractmethod
+    def likelihood_constant(self, data: Observations) -> float:
+        """The part of the log-likelihood that is the same for every model."""
+
+    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
+        """The rest of the log-likelihood."""
+        return -deviance / 2
+
+
+@dataclass(frozen=True)
+class Gaussian(Family):
+    title, links = "gaussian", ("identity", "log", "inverse")
+    bounds, demands, has_scale = (-np.inf, np.inf), "numbers", True
+
+    def variance(self, mean: Floats) -> Floats:
+        return np.ones_like(mean)
+
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        return (y - mean) ** 2
+
+    def likelihood_constant(self, data: Observations) -> float:
+        return float(np.log(data.weights).sum() / 2)
+
+    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
+        n = len(data.y)
+        return -n / 2 * (np.log(np.maximum(deviance, _TINY) * (2 * np.pi / n)) + 1)
+
+
+@dataclass(frozen=True)
+class Binomial(Family):
+    title, links = "binomial", ("logit", "probit", "cloglog", "cauchit", "log")
+    bounds, demands = (0.0, 1.0), "values from 0 to 1"
+
+    def first_mean(self, data: Observations) -> Floats:
+        return (data.weights * data.y + 0.5) / (data.weights + 1)
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean * (1 - mean)
+
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * (_log_ratio(y, mean) + _log_ratio(1 - y, 1 - mean))
+
+    def likelihood_constant(self, data: Observations) -> float:
+        if data.trials is None:
+            return 0.0
+        y, trials = data.y, data.trials
+        ways = -special.betaln(trials * y + 1, trials * (1 - y) + 1) - np.log1p(trials)
+        return float(data.weights @ (ways / trials + _log_ratio(y, 1) + _log_ratio(1 - y, 1)))
+
+
+@dataclass(frozen=True)
+class Poisson(Family):
+    title, links = "poisson", ("log", "identity", "sqrt")
+    bounds, demands = (0.0, np.inf), "counts of 0 or more"
+
+    def first_mean(self, data: Observations) -> Floats:
+        return data.y + 0.1
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean
+
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * (_log_ratio(y, mean) - (y - mean))
+
+    def likelihood_constant(self, data: Observations) -> float:
+        return float(data.weights @ (_log_ratio(data.y, 1) - data.y - special.gammaln(data.y + 1)))
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Poisson):
+    """The variance is mean + mean² / theta. A fit estimates theta, unless the family is quasi."""
+
+    theta: float = 1e8
+
+    title = "negative_binomial"
+
+    @property
+    def other_parameters(self) -> int:
+        return 1
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean + mean**2 / self.theta
+
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        theta = self.theta
+        return 2 * (_log_ratio(y, mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
+
+    def likelihood_constant(self, data: Observations) -> float:
+        y, theta = data.y, self.theta
+        ways = -special.betaln(theta, y + 1) - np.log(y + theta)
+        return float(data.weights @ (ways - theta * np.log1p(y / theta) + _log_ratio(y, y + theta)))
+
+
+@dataclass(frozen=True)
+class Gamma(Family):
+    title, links = "gamma", ("inverse", "log", "identity")
+    bounds, demands, has_scale = (0.0, np.inf), "values above 0", True
+
+    def allows(self, y: Floats) -> Bools:
+        return y > 0
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean**2
+
+    def deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * ((y - mean) / mean - np.log(y / mean))
+
+    def likelihood_constant(self, data: Observations) -> float:
+        return float(-data.weights @ np.log(data.y))
+
+    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
+        """At the shape that the mean deviance suggests, as R takes it."""
+        total = data.weights.sum()
+        shape = total / np.maximum(deviance, 1e-12 * total)
+        return total * (shape * (np.log(shape) - 1) - special.gammaln(shape) - 0.5)
+
+
+def _log_ratio(y: Floats, mean: Floats | float) -> Floats:
+    """y log(y / mean), which is 0 at y = 0."""
+    return y * np.log(np.maximum(y, _TINY) / mean)
+
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        *(Gaussian(), Binomial(), Poisson(), Gamma()),
+        *(Binomial(is_quasi=True), Poisson(is_quasi=True), NegativeBinomial()),
+    )
+}

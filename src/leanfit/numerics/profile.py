@@ -1,0 +1,49 @@
+"""Profile-likelihood intervals for the coefficients of a generalised linear model."""
+
+import numpy as np
+
+from leanfit.errors import LeanfitError
+from leanfit.numerics.arrays import Floats
+from leanfit.numerics.reweighting import Estimate, reweight
+from leanfit.numerics.solution import Solution
+
+_MOST_TRIES = 40
+
+
+def profile_bound(
+    estimate: Estimate, solution: Solution, column: int, target: float, side: int, firth: bool
+) -> float:
+    """How far one coefficient can go to one side before the objective rises by `target`."""
+    problem, centre = estimate.problem, estimate.coefficients
+    # The way that all the coefficients go with this one, per unit of its standard error.
+    pull = solution.covariance_root[:, column]
+    direction: Floats = side * solution.whitener.T @ pull / np.linalg.norm(pull)
+    if column == 0 and problem.shift.any():
+        # The intercept is the constant's coefficient only where nothing is shifted.
+        problem = problem.unshifted()
+        centre, direction = (
+            np.append(v[0] - v @ estimate.problem.shift, v[1:]) for v in (centre, direction)
+        )
+    free, goal = estimate.kept[estimate.kept != column], np.sqrt(target)
+    inside, outside, distance, last = 0.0, np.inf, goal, (0.0, 0.0)
+    for _ in range(_MOST_TRIES):
+        try:
+            held = reweight(problem, centre + distance * direction, free, firth)
+            rise = np.sqrt(max(held.objective - estimate.objective, 0.0))
+        except LeanfitError:
+            rise = np.inf
+        if abs(rise - goal) < 1e-7 * goal:
+            return float(centre[column] + distance * direction[column])
+        inside, outside = (distance, outside) if rise < goal else (inside, distance)
+        secant = (
+            np.inf
+            if rise == last[1]
+            else distance + (goal - rise) * (distance - last[0]) / (rise - last[1])
+        )
+        last = (distance, rise) if np.isfinite(rise) else last
+        distance = (
+            secant
+            if inside < secant < min(outside, 4 * distance)
+            else min((inside + outside) / 2, 4 * distance)
+        )
+    return np.nan

@@ -1,0 +1,153 @@
+"""A generalised linear model's rows, and the weighted least-squares problem at any estimate."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.numerics.arrays import Bools, Floats
+from leanfit.numerics.blocks import Block, RowSource, Wrapper, centred
+from leanfit.numerics.families import Family, Observations
+from leanfit.numerics.links import Link
+from leanfit.numerics.reduce import reduce_rows, rough_means
+from leanfit.numerics.triangle import Triangle
+
+# Columns up to this size are built once and kept for all the iterations.
+_HELD_CELLS = 1_000_000
+
+
+class Linearised(NamedTuple):
+    triangle: Triangle  # of the columns and the working residual
+    linear: Floats
+    deviances: Floats  # NaN if a mean is out of bounds
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Coefficients here are for the shifted columns, with a zero at the response's place."""
+
+    source: RowSource
+    shift: Floats
+    intercept: bool
+    data: Observations
+    offset: Floats | None
+    family: Family
+    link: Link
+
+    @staticmethod
+    def of(
+        source: RowSource,
+        intercept: bool,
+        data: Observations,
+        offset: Floats | None,
+        family: Family,
+        link: Link,
+    ) -> "Problem":
+        if source.dense_width == source.width and source.n_rows * source.width <= _HELD_CELLS:
+            block, shift = centred(source, slice(0, source.n_rows))
+            if not intercept:
+                block = source.block(block.rows, shift := np.zeros_like(shift), block.dense)
+            source = _Held(block.dense, source.shiftable)
+        else:
+            shift = rough_means(source) * intercept
+        return Problem(source, shift, intercept, data, offset, family, link)
+
+    @property
+    def is_canonical(self) -> bool:
+        """Whether the mean's slope equals its variance, so that the two cancel."""
+        return (self.family.title, self.link.name) in (("binomial", "logit"), ("poisson", "log"))
+
+    def unshifted(self) -> "Problem":
+        """The same problem, with coefficients for the columns as they were given."""
+        zeros = np.zeros_like(self.shift)
+        return replace(self, source=_Unshifted(self.source, self.shift), shift=zeros)
+
+    def thinned(self, step: int) -> "Problem":
+        """Every `step`-th row."""
+        data = Observations(self.data.y[::step], self.data.weights[::step])
+        offset = None if self.offset is None else self.offset[::step]
+        return replace(self, source=_Thinned(self.source, step), data=data, offset=offset)
+
+    def linear(self, block: Block, coefficients: Floats) -> Floats:
+        combined = block.combine(coefficients)
+        return combined if self.offset is None else combined + self.offset[block.rows]
+
+    def linearise(self, coefficients: Floats | None, nudge: Floats | None = None) -> Linearised:
+        """One pass. Without coefficients it starts from the data, and its response is the whole
+        linear predictor and not the change in it. A `nudge` is added to each working residual."""
+        linear = np.empty(self.source.n_rows) if coefficients is not None else self._first_linear()
+        working = _Working(self.source, self, coefficients, nudge, linear, np.empty_like(linear))
+        return Linearised(reduce_rows(working, self.shift), linear, working.deviances)
+
+    def _first_linear(self) -> Floats:
+        linear = self.link.linear(self.family.first_mean(self.data))
+        if not (is_finite := np.isfinite(linear)).all():
+            # Such as a Gaussian response below zero, under a log link.
+            linear = np.where(
+                is_finite, linear, np.median(linear[is_finite]) if is_finite.any() else 0
+            )
+        return linear
+
+
+@dataclass(frozen=True)
+class _Working(Wrapper):
+    problem: Problem
+    coefficients: Floats | None
+    nudge: Floats | None
+    linear: Floats
+    deviances: Floats
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        problem, block = self.problem, self.inner.block(rows, shift, buffer)
+        family, y, weights = problem.family, problem.data.y[rows], problem.data.weights[rows]
+        if self.coefficients is not None:
+            self.linear[rows] = problem.linear(block, self.coefficients)
+        linear = self.linear[rows]
+        mean = problem.link.mean(linear)
+        slope = problem.link.slope(linear, mean)
+        self.deviances[rows] = deviances = weights * family.deviance(y, mean)
+        block.weights = weights * slope * (slope / family.variance(mean))
+        residuals = np.divide(y - mean, slope, out=block.dense[-1])
+        if self.coefficients is None:
+            residuals += linear if problem.offset is None else linear - problem.offset[rows]
+        if self.nudge is not None:
+            residuals += self.nudge[rows]
+        if not np.add.reduce(deviances + block.weights * (1 + residuals * residuals)) < 1e250:
+            self.deviances[rows], residuals[:], block.weights = np.nan, 0.0, None
+        return block
+
+
+@dataclass(frozen=True)
+class _Thinned(Wrapper):
+    step: int
+
+    @property
+    def n_rows(self) -> int:
+        return -(-self.inner.n_rows // self.step)
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        spread = slice(rows.start * self.step, rows.stop * self.step, self.step)
+        return replace(self.inner.block(spread, shift, buffer), rows=rows)
+
+
+@dataclass(frozen=True)
+class _Unshifted(Wrapper):
+    shift: Floats
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        block = self.inner.block(rows, self.shift, buffer)
+        block.dense += self.shift[slice(None) if block.dense_at is None else block.dense_at, None]
+        return block
+
+
+class _Held:
+    """Columns that are already built and shifted."""
+
+    def __init__(self, columns: Floats, shiftable: Bools) -> None:
+        self._columns, self.shiftable = columns, shiftable
+        self.width, self.n_rows = columns.shape
+        self.dense_width = self.width
+
+    def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
+        buffer[:] = self._columns[:, rows]
+        return Block(rows, buffer)
