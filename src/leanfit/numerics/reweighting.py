@@ -67,8 +67,8 @@ def reweight(
     """Maximise the likelihood over the `free` columns. The others keep their values in `start`."""
     is_small = problem.source.n_rows * problem.source.width <= SMALL_CELLS
     tolerance = _SMALL_TOLERANCE if is_small else _LARGE_TOLERANCE
-    coefficients = _first_guess(problem) if start is None else start
-    accepted, kept, halvings = None, None, 0
+    coefficients, kept = _first_guess(problem) if start is None else (start, None)
+    accepted, halvings = None, 0
     for iteration in range(1, MAX_ITERATIONS + 1):
         for _ in range(_MOST_HALVINGS):
             here = problem.linearise(coefficients)
@@ -137,7 +137,8 @@ def _slack(accepted: Estimate) -> float:
     )
 
 
-def _first_guess(problem: Problem) -> Floats:
+def _first_guess(problem: Problem) -> tuple[Floats, Ints]:
+    """Coefficients to start from, and the columns that are not aliased."""
     source = problem.source
     if source.n_rows >= _THINNING * _THINNED_ROWS_PER_COLUMN * max(source.dense_width, 20):
         try:
@@ -146,9 +147,10 @@ def _first_guess(problem: Problem) -> Floats:
             rough = None
         is_whole = rough and len(rough.kept) == source.width - 2 + problem.intercept
         if rough and is_whole and rough.convergence.converged and rough.separated is None:
-            return rough.coefficients
+            return rough.coefficients, rough.kept
     triangle = problem.linearise(None).triangle
-    return newton_step(triangle, triangle.eliminate(None, problem.intercept)[0])[0]
+    kept, _ = triangle.eliminate(None, problem.intercept)
+    return newton_step(triangle, kept)[0], kept
 
 
 def _null_guess(problem: Problem, coefficients: Floats, free: Ints | None) -> Floats:

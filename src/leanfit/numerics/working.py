@@ -106,13 +106,15 @@ class _Working(Wrapper):
         mean = problem.link.mean(linear)
         slope = problem.link.slope(linear, mean)
         self.deviances[rows] = deviances = weights * family.deviance(y, mean)
-        block.weights = weights * slope * (slope / family.variance(mean))
+        block.weights = weights * slope
+        if not problem.is_canonical:
+            block.weights *= slope / family.variance(mean)
         residuals = np.divide(y - mean, slope, out=block.dense[-1])
         if self.coefficients is None:
             residuals += linear if problem.offset is None else linear - problem.offset[rows]
         if self.nudge is not None:
             residuals += self.nudge[rows]
-        if not np.add.reduce(deviances + block.weights * (1 + residuals * residuals)) < 1e250:
+        if not np.add.reduce(deviances) + block.weights @ (1 + residuals * residuals) < 1e250:
             self.deviances[rows], residuals[:], block.weights = np.nan, 0.0, None
         return block
 
