@@ -10,7 +10,7 @@ import polars as pl
 
 from leanfit.data.columns import Column
 from leanfit.data.files import read
-from leanfit.data.polars_table import PolarsTable
+from leanfit.data.polars_table import PolarsTable, polars_column
 from leanfit.data.table import Table
 from leanfit.errors import LeanfitError, counted, listing
 
@@ -42,8 +42,34 @@ def as_table(data: Data) -> Table:
     )
 
 
+def is_table(value: object) -> bool:
+    """Whether `as_table` would take this, where a column or a column's name could also stand."""
+    if isinstance(value, str):
+        return os.path.isfile(value) or value.lower().endswith((".csv", ".parquet"))  # noqa: PTH113
+    return (
+        isinstance(value, pl.DataFrame | pl.LazyFrame | Table | Mapping | os.PathLike)
+        or _is_instance(value, "pandas", "DataFrame")
+        or _is_instance(value, "pyarrow", "Table")
+        or _is_instance(value, "pyarrow", "RecordBatch")
+    )
+
+
+def kind_of(values: object) -> type[Table]:
+    """The kind of table to hand back to one who gave these values."""
+    if _is_instance(values, "pandas", "Series"):
+        from leanfit.data.pandas_table import PandasTable
+
+        return PandasTable
+    return PolarsTable
+
+
 def as_column(values: Any, name: str) -> Column:
     """A snapshot of one list, array or series."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype in (float, int):
+        return values.copy()
+    if isinstance(values, pl.Series):
+        column = polars_column(values)
+        return column.copy() if isinstance(column, np.ndarray) else column
     if _is_instance(values, "pandas", "Series"):
         from leanfit.data.pandas_table import pandas_column
 

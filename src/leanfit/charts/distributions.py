@@ -1,0 +1,130 @@
+"""Charts of samples, and of a statistic against its distribution."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from leanfit.charts.points import floats
+from leanfit.charts.style import (
+    BLUE,
+    GREY,
+    INK,
+    NOTE_SIZE,
+    VERMILION,
+    footnote,
+    label,
+    name_columns,
+)
+
+_MOST_POINTS = 600
+_MOST_LINES = 150
+_MOST_BOXES = 60
+
+
+def rejection_region(
+    axes: Axes,
+    x: ArrayLike,
+    density: ArrayLike,
+    statistic: float,
+    low: float,
+    high: float,
+    symbol: str,
+) -> None:
+    """The null distribution, shaded where the test rejects. `low` or `high` may be NaN."""
+    x, y = floats(x), floats(density)
+    rejects = (x <= low) | (x >= high)
+    if len(x) < 120:  # a statistic with few possible values
+        axes.vlines(x, 0, y, colors=[VERMILION if each else GREY for each in rejects], linewidth=2)
+    else:
+        axes.plot(x, y, color=GREY)
+        axes.fill_between(x, y, where=rejects.tolist(), color=VERMILION, alpha=0.45, linewidth=0)
+    reach = (x[-1] - x[0]) / 4
+    shown = float(np.clip(statistic, x[0] - reach, x[-1] + reach))
+    axes.axvline(shown, color=BLUE, linewidth=1.8, linestyle="-" if shown == statistic else ":")
+    axes.set_ylim(0, min(np.nanmax(y), 8 * np.nanquantile(y, 0.9)) * 1.08)
+    axes.set_yticks([])
+    label(axes, symbol, title="If the null hypothesis is true")
+    place = "" if shown == statistic else ", which lies beyond the chart"
+    footnote(axes, f"Shaded: where the test rejects. Line: {symbol} = {statistic:.4g}{place}")
+
+
+def histogram(axes: Axes, values: ArrayLike, name: str, mark: float | None = None) -> None:
+    """With the normal curve of the same mean and spread, and a line at `mark`."""
+    x = floats(values)
+    heights, edges = np.histogram(x, _edges(x))
+    axes.stairs(heights, edges, fill=True, color=BLUE, alpha=0.55)
+    if len(x) > 1 and (sd := x.std(ddof=1)) > 0:
+        grid = np.linspace(edges[0], edges[-1], 200)
+        normal = np.exp(-0.5 * ((grid - x.mean()) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+        axes.plot(grid, normal * len(x) * (edges[1] - edges[0]), color=INK, linewidth=1.2)
+    if mark is not None:
+        axes.axvline(mark, color=VERMILION, linestyle="--")
+    axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    label(axes, name, "Count")
+    footnote(
+        axes, "Curve: a normal distribution" + ("" if mark is None else ". Dashed: the null value")
+    )
+
+
+def _edges(x: np.ndarray) -> np.ndarray:
+    """Bins of equal width. For whole numbers each holds equally many of them."""
+    count, span = min(60, int(np.ceil(2 * len(x) ** (1 / 3))) + 1), np.ptp(x)
+    if (x % 1 == 0).all() and span < 1e9:
+        width = max(1, np.ceil((span + 1) / count))
+        return np.arange(x.min() - 0.5, x.max() + width, width)
+    return np.histogram_bin_edges(x, count)
+
+
+def boxes(
+    axes: Axes,
+    samples: Sequence[ArrayLike],
+    names: Sequence[str],
+    xlabel: str,
+    ylabel: str,
+    scale: Sequence[str] = (),
+) -> None:
+    """A box for each sample, over its points. `scale` names the values 1, 2, 3 of an ordered one."""
+    shown, random = [floats(sample) for sample in samples[:_MOST_BOXES]], np.random.default_rng(0)
+    has_points = sum(map(len, shown)) <= _MOST_POINTS
+    line = {"color": INK, "linewidth": 1}
+    axes.boxplot(
+        shown, positions=range(len(shown)), widths=0.5, showcaps=False, showmeans=not scale,
+        whis=(0, 100), boxprops=line, whiskerprops=line, medianprops={**line, "linewidth": 2},
+        meanprops={"marker": "D", "markerfacecolor": VERMILION, "markeredgecolor": "white"},
+    )  # fmt: skip
+    for place, sample in enumerate(shown if has_points else []):
+        jitter = random.uniform(-0.17, 0.17, len(sample))
+        axes.scatter(place + jitter, sample, s=14, color=BLUE, alpha=0.55, linewidths=0, zorder=1)
+    name_columns(axes, names[:_MOST_BOXES])
+    _name_scale(axes, scale)
+    label(axes, xlabel, ylabel)
+    rest = (
+        f"The first {_MOST_BOXES} of {len(samples):,} groups" if len(samples) > _MOST_BOXES else ""
+    )
+    footnote(
+        axes,
+        "Box: quartiles and median. Whiskers: range" + ("" if scale else ". Diamond: mean"),
+        rest,
+    )
+
+
+def linked(
+    axes: Axes, matrix: ArrayLike, names: Sequence[str], ylabel: str, scale: Sequence[str] = ()
+) -> None:
+    """A line for each row of matched values, and their medians."""
+    rows = floats(matrix)
+    step = -(-len(rows) // _MOST_LINES)
+    axes.plot(rows[::step].T, color=BLUE, alpha=0.35, linewidth=1, marker="o", markersize=3)
+    axes.plot(np.median(rows, axis=0), color=VERMILION, linewidth=2.5, marker="D")
+    axes.margins(x=0.2)
+    name_columns(axes, names)
+    _name_scale(axes, scale)
+    label(axes, y=ylabel)
+    footnote(axes, "Thick line: medians" + (f". One row in {step:,} is drawn" if step > 1 else ""))
+
+
+def _name_scale(axes: Axes, scale: Sequence[str]) -> None:
+    if scale:
+        axes.set_yticks(range(1, len(scale) + 1), scale, parse_math=False, size=NOTE_SIZE)

@@ -1,0 +1,1 @@
+"""Tests on samples and tables, as a first course teaches them."""
