@@ -1,6 +1,7 @@
 """The exception and the warning, and the phrases that their messages share."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -75,3 +76,10 @@ def require_count(argument: str, value: object, least: int = 0) -> int:
             f"`{argument}` must be a whole number of {least} or more, not {value!r}."
         )
     return int(value)
+
+
+def require_number(argument: str, value: object) -> float:
+    """Return `value` if it is one finite number."""
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise LeanfitError(f"`{argument}` must be a number, not {value!r}.")
+    return float(value)

@@ -1,0 +1,173 @@
+"""Rank tests of several groups: Kruskal and Wallis's, and Friedman's for blocks."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leanfit.classical.matched import Matched, matched
+from leanfit.classical.outcome import Assumption, Measure, question, refer_upper
+from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.samples import Groups, independent, read_given, require_several
+from leanfit.classical.spread import levene_p
+from leanfit.classical.wording import INDEPENDENCE, draw_groups, group_grid
+from leanfit.display import Block, Grid
+from leanfit.errors import LeanfitError, counted, warn
+from leanfit.numerics.arrays import Floats
+from leanfit.numerics.ranks import midranks
+from leanfit.numerics.references import ChiSquare
+from leanfit.prose.model import p_phrase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FEWEST_FOR_CHI_SQUARE = 5
+
+
+def kruskal_test(
+    *samples: Any, data: Any = None, alpha: float = 0.05, subset: Any = None
+) -> "RankTest":
+    """Test whether groups rank alike: `("y ~ group", data)`, or one array for each.
+
+    The values may be an ordered factor. `dunn_test` then says which groups differ.
+    """
+    return kruskal_of(
+        require_several(independent(read_given(samples, data, subset), as_ranks=True)), alpha
+    )
+
+
+def friedman_test(
+    *samples: Any, data: Any = None, alpha: float = 0.05, subset: Any = None
+) -> "RankTest":
+    """Test whether treatments rank alike within blocks.
+
+    Give `("y ~ treatment | block", data)`, or a column or array for each treatment.
+    """
+    blocks = matched(read_given(samples, data, subset), as_ranks=True)
+    warn(blocks.notes)
+    return friedman_of(blocks, alpha)
+
+
+def kruskal_of(groups: Groups, alpha: float) -> "RankTest":
+    n, ranks = len(groups.values), midranks(groups.values)
+    spread = (n**3 - n - ranks.ties) / 12
+    between = (groups.sums(ranks.values - (n + 1) / 2) ** 2 / groups.sizes).sum()
+    return _result(
+        "Kruskal-Wallis test", "H", "epsilon²", groups, ranks.values, between, spread, n - 1, alpha
+    )
+
+
+def friedman_of(blocks: Matched, alpha: float) -> "RankTest":
+    (n, k), ranks = blocks.matrix.shape, midranks(blocks.matrix)
+    spread = (n * (k**3 - k) - ranks.ties) / 12
+    between = ((ranks.values.sum(axis=0) - n * (k + 1) / 2) ** 2).sum() / n
+    return _result(
+        "Friedman test",
+        "chi-square",
+        "Kendall's W",
+        blocks,
+        ranks.values,
+        between,
+        spread,
+        n * (k - 1),
+        alpha,
+    )
+
+
+def _result(
+    title: str,
+    symbol: str,
+    effect: str,
+    samples: Groups | Matched,
+    ranks: Floats,
+    between: float,
+    spread: float,
+    df_total: int,
+    alpha: float,
+) -> "RankTest":
+    """Both statistics are the share of the ranks' variation that lies between groups, scaled."""
+    if spread <= 1e-9 * len(ranks) ** 2:
+        where = " within every block" if isinstance(samples, Matched) else ""
+        raise LeanfitError(f"The values are constant{where}, so ranks say nothing.")
+    asked, share = question(alpha), between / spread
+    return RankTest(
+        title=title,
+        kind=samples.kind,
+        question=asked,
+        test=refer_upper(symbol, df_total * share, ChiSquare(len(samples.names) - 1), asked.alpha),
+        effect=Measure(effect, share),
+        n=len(ranks),
+        n_missing=samples.n_missing,
+        notes=samples.notes if isinstance(samples, Matched) else (),
+        samples=samples,
+        ranks=ranks,
+    )
+
+
+def rank_grid(groups: Groups, ranks: Floats) -> Grid:
+    grid = group_grid(
+        groups, {"Median": groups.medians, "Mean rank": groups.sums(ranks) / groups.sizes}
+    )
+    key = ", ".join(f"{n} = {level}" for n, level in enumerate(groups.scale, 1))
+    return Grid(grid.fields, grid.caption, f"{grid.footnote} {key}".strip())
+
+
+def same_shape_check(groups: Groups) -> Assumption:
+    if np.isnan(p_value := levene_p(groups)):
+        return Assumption("same spread", "unchecked", "The groups are too small to judge.")
+    if p_value > 0.05:
+        return Assumption(
+            "same spread", "ok", f"No clear difference (Levene's {p_phrase(p_value)})."
+        )
+    return Assumption(
+        "same spread",
+        "doubtful",
+        f"The spreads differ (Levene's {p_phrase(p_value)}), so read the result as one about "
+        "ranks and not medians, and its p-value as approximate.",
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RankTest(HypothesisTest):
+    samples: Groups | Matched
+    ranks: Floats
+
+    def hypotheses(self) -> Hypotheses:
+        groups = self._groups
+        subject = f"values of `{groups.response}`" if groups.response else "values"
+        within = "within blocks, " if isinstance(self.samples, Matched) else ""
+        return Hypotheses(
+            f"{within}{subject} have the same distribution for all of {groups.collective}",
+            f"{within}{subject} tend to rank higher for some of {groups.collective} than for others",
+        )
+
+    def details(self) -> list[Block]:
+        return [rank_grid(self._groups, self.ranks.T.ravel())]
+
+    def checks(self) -> list[Assumption]:
+        is_blocked, fewest = isinstance(self.samples, Matched), int(self._groups.sizes.min())
+        size = (
+            f"There are {counted(fewest, 'block')}."
+            if is_blocked
+            else f"The smallest group has {counted(fewest, 'value')}."
+        )
+        enough = Assumption("sample size", "ok", size)
+        if fewest < _FEWEST_FOR_CHI_SQUARE:
+            enough = Assumption(
+                "sample size", "doubtful", f"{size} With so few, the p-value is rough."
+            )
+        return [INDEPENDENCE, enough, *([] if is_blocked else [same_shape_check(self._groups)])]
+
+    def missing_text(self) -> str:
+        unit = "block" if isinstance(self.samples, Matched) else "value"
+        return f"Left out as missing: {counted(self.n_missing, unit)}."
+
+    def draw(self, axes: "Axes") -> None:
+        if isinstance(self.samples, Matched):
+            self.samples.draw(axes)
+        else:
+            draw_groups(axes, self.samples)
+
+    @property
+    def _groups(self) -> Groups:
+        return self.samples.groups if isinstance(self.samples, Matched) else self.samples
