@@ -1,35 +1,33 @@
 """An exact search of a model's subsets, by branch and bound.
 
 Dropping terms cannot lower the deviance, so a model that already fits too badly rules out all the
-models within it. This search serves any fit through its scorer. Once a least-squares search has
-run long enough to repay loading Numba, whole subtrees go to the compiled kernel on every core.
+models within it. This search serves any fit through its scorer. It hands every well-conditioned
+least-squares subtree to the kernels, which are thousands of times faster.
 """
 
 import time
-from collections.abc import Callable
-from functools import partial
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, NamedTuple
+from contextlib import closing
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from leanfit.design import Design
 from leanfit.display.progress import Progress
+from leanfit.kernels.subset_problem import Problem
+from leanfit.kernels.subset_search import search
 from leanfit.models.scoring import LeastSquares, Scorer, toggled
 from leanfit.numerics.arrays import Bools
-from leanfit.numerics.threads import n_threads
-from leanfit.selection.ledger import Ledger
+from leanfit.selection.ledger import Ledger, most_columns
 
-# Python may search for this long, over the life of the process, before the kernel is loaded.
-_PYTHON_SECONDS = 1.5
-_SURELY_LONG_TERMS = 32
-# The kernel hands back after this many nodes: a first few to share out, then some 30 ms' worth.
-_FIRST_BUDGET, _BUDGET = 4_000, 100_000
+# So few terms have so few subsets that a greedy start saves nothing.
+_UNSEEDED_TERMS = 11
 
 
 class _Node(NamedTuple):
     included: Bools
     loose: Bools  # the terms that may still leave
-    deviance: float
+    deviance: float  # the least of any model within
     low: int  # the range of sizes within
     high: int
 
@@ -37,124 +35,157 @@ class _Node(NamedTuple):
 class Branching:
     """One search. `run` can be interrupted, and the ledger then holds the best so far."""
 
-    python_seconds = 0.0
-
-    def __init__(self, scorer: Scorer, ledger: Ledger, keep: Bools) -> None:
-        self._scorer, self._ledger, self._keep = scorer, ledger, keep
+    def __init__(self, scorer: Scorer, ledger: Ledger, keep: Bools, deadline: float) -> None:
+        self._scorer, self._ledger, self._keep, self._deadline = scorer, ledger, keep, deadline
         self._hierarchy = scorer.design.formula.hierarchy
-        widths = np.bincount(scorer.design.owners[1:], minlength=len(keep))
-        self._sizes = ledger.term_sizes(widths)
-        self._deadline = np.inf
         self._progress = Progress()
-        self._n_expanded = 0
+        self.n_nodes = 0
 
-    def seed(self) -> None:
-        """Follow the greedy path up from the smallest model, for a good model of every size."""
-        included = self._keep
-        models, ranks, deviances = [], [], []
-        while True:
-            addable = self._hierarchy.addable(included) & (included.sum() < self._ledger.max_terms)
-            scores = self._scorer.around(included[None], addable[None])
-            moves = np.flatnonzero(addable)
-            moves = moves[np.argsort(scores.deviance[0, moves])[: self._ledger.n_best]]
-            models += [*toggled(included, moves), included]
-            ranks += scores.rank[0, [*moves, -1]].tolist()
-            deviances += scores.deviance[0, [*moves, -1]].tolist()
-            if not len(moves):
-                break
-            included = toggled(included, moves[0])
-        self._ledger.offer(np.array(models), np.array(ranks), np.array(deviances))
-
-    def run(self, time_limit: float | None) -> bool:
+    def run(self) -> bool:
         """Search, and say whether every model has been seen or ruled out."""
-        self._deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
-        everything, maximal = np.ones_like(self._keep), self._scorer.maximal[0]
-        self._ledger.offer(everything[None], maximal.rank, maximal.deviance)
-        stack = [_Node(everything, ~self._keep, 0.0, 0, len(self._ledger.limits))]
+        everything = np.ones_like(self._keep)
+        stack = [_Node(everything, ~self._keep, -np.inf, 0, self._ledger.n_sizes)]
         with self._progress:
+            self._seed()
             while stack and self._may_go_on():
                 node = stack.pop()
                 if node.deviance > self._ledger.reach(node.low, node.high):
                     continue
-                is_long = node.loose.sum() >= _SURELY_LONG_TERMS
-                is_long |= Branching.python_seconds > _PYTHON_SECONDS
-                if is_long and (problem := self._scorer.least_squares(node.included)):
-                    if not self._hand_over(node, problem):
-                        return False
-                    continue
-                started = time.monotonic()
-                stack += self._children(node)
-                Branching.python_seconds += time.monotonic() - started
+                if not (squares := self._least_squares(node)):
+                    stack += self._children(node)
+                elif not self._hand_over(node, squares):
+                    return False
         return not stack
+
+    def _seed(self) -> None:
+        """Enter the maximal model and the greedy path up to it, for a good model of every size."""
+        ledger, included, maximal = self._ledger, self._keep, self._scorer.maximal
+        seeds = [(np.ones_like(included)[None], maximal.rank[0], maximal.deviance[0])]
+        n_steps = ledger.max_terms - included.sum() if (~included).sum() > _UNSEEDED_TERMS else 0
+        try:
+            start = self._scorer.at(included)
+            seeds.append((included[None], start.rank[0], start.deviance[0]))
+            while n_steps > 0 and self._may_go_on():
+                addable = self._hierarchy.addable(included)
+                scores = self._scorer.around(included[None], addable[None])
+                moves = np.flatnonzero(addable)
+                moves = moves[np.argsort(scores.deviance[0, moves])[: ledger.n_best]]
+                models = toggled(included, moves)
+                seeds.append((models, scores.rank[0, moves], scores.deviance[0, moves]))
+                included, n_steps = models[0], n_steps - 1
+        finally:
+            ledger.offer(*map(np.concatenate, zip(*seeds, strict=True)))
 
     def _may_go_on(self) -> bool:
         self._progress.say(
-            f"Best subsets: {self._n_expanded:,} branches searched. Ctrl-C keeps the best so far."
+            f"Best subsets: {self.n_nodes:,} branches searched. Ctrl-C keeps the best so far."
         )
         return time.monotonic() < self._deadline
 
     def _children(self, node: _Node) -> list[_Node]:
         """Child i drops the i-th costliest term that is free to go, and fixes the costlier ones."""
-        self._n_expanded += 1
+        self.n_nodes += 1
         ledger, is_free = self._ledger, self._hierarchy.droppable(node.included) & node.loose
         scores = self._scorer.around(node.included[None], is_free[None])
-        free = np.flatnonzero(is_free)
-        free = free[np.argsort(-scores.deviance[0, free], kind="stable")]
-        models, rank, deviance = (
-            toggled(node.included, free),
-            scores.rank[0, free],
-            scores.deviance[0, free],
-        )
-        ledger.offer(models, rank, deviance)
+        ranks, deviances, free = scores.rank[0], scores.deviance[0], np.flatnonzero(is_free)
+        # Aliased terms go first, as the kernels can take over once they are settled.
+        is_aliased = (ranks[free] == ranks[-1]) & self._has_aliased_squares
+        free = free[np.lexsort((-deviances[free], ~is_aliased))]
+        models = toggled(node.included, free)
+        ledger.offer(models, ranks[free], deviances[free])
         dropped = node.included ^ models
         fixed = self._hierarchy.closure(np.logical_or.accumulate(dropped) ^ dropped)
         loose = node.loose & models & ~fixed
-        high = ledger.size_of(models, rank)
-        low = high - loose @ self._sizes
+        high = ledger.size_of(models, ranks[free])
+        low = high - loose @ ledger.term_sizes(most_columns(self._scorer.design))
         is_open = loose.any(axis=1) & ((models ^ loose).sum(axis=1) <= ledger.max_terms)
         return [
-            _Node(models[i], loose[i], deviance[i], low[i], high[i])
+            _Node(models[i], loose[i], deviances[free[i]], low[i], high[i])
+            if _spans_its_submodels(self._scorer.design, models[i], loose[i])
+            else _Node(models[i], loose[i], node.deviance, low[i], node.high)
             for i in np.flatnonzero(is_open)
         ]
 
+    @cached_property
+    def _has_aliased_squares(self) -> bool:
+        """Whether this is least squares, with columns that others make up."""
+        design = self._scorer.design
+        if self._scorer.maximal.rank.item() == design.width - 2 + design.formula.intercept:
+            return False
+        return self._scorer.least_squares(np.zeros_like(self._keep)) is not None
+
+    def _least_squares(self, node: _Node) -> LeastSquares | None:
+        """The node's cross-products if the kernels can use them, less any redundant fixed terms."""
+        squares = self._scorer.least_squares(node.included)
+        if squares or not self._has_aliased_squares:
+            return squares
+        redundant = self._redundant(node.included & ~node.loose)
+        squares = self._scorer.least_squares(node.included & ~redundant)
+        return squares and _without_columns_of(redundant, squares)
+
+    def _redundant(self, model: Bools) -> Bools:
+        """Terms that can all leave a model and not change its fit."""
+        rest = model
+        while True:
+            droppable = self._hierarchy.droppable(rest)
+            ranks = self._scorer.around(rest[None], droppable[None]).rank[0]
+            is_redundant = droppable & (ranks[:-1] == ranks[-1])
+            if not is_redundant.any():
+                return model ^ rest
+            rest = toggled(rest, int(is_redundant.argmax()))
+
     def _hand_over(self, node: _Node, squares: LeastSquares) -> bool:
-        """Let the kernel search below a node, and say whether it finished in time."""
-        from leanfit.kernels.subset_tree import Findings, Problem, explore
-
+        """Let the kernels search below a node, and say whether they finished in time."""
         ledger, hierarchy, widths = self._ledger, self._hierarchy, np.diff(squares.starts)
-        sizes, needs = ledger.term_sizes(widths), hierarchy.needs > 0
         problem = Problem(
-            squares.products, squares.starts, sizes, needs, hierarchy.is_flat, ledger.max_terms
+            squares.products,
+            squares.starts,
+            ledger.term_sizes(widths),
+            hierarchy.needs > 0,
+            hierarchy.is_flat,
+            ledger.max_terms,
+            ledger.n_best,
         )
+        root, intercept = (
+            node.included.astype(np.int8) + node.loose,
+            self._scorer.design.formula.intercept,
+        )
+        stretches = search(problem, root, lambda: ledger.limits / squares.scale, self._deadline)
+        with closing(stretches):
+            for models, rss, n_nodes in stretches:
+                ranks = (models @ widths + intercept).astype(np.float64)
+                ledger.offer(models, ranks, rss * squares.scale)
+                self.n_nodes += n_nodes
+                if not self._may_go_on():
+                    return False
+        return True
 
-        def task(nodes: Any, budget: int) -> Callable[[], tuple[Findings, int]]:
-            return partial(
-                explore, problem, ledger.limits / squares.scale, ledger.n_best, nodes, budget
-            )
 
-        def absorb(found: Findings, work: int) -> Any:
-            is_filled = np.isfinite(found.rss)
-            rank = found.models[is_filled] @ widths + float(self._scorer.design.formula.intercept)
-            ledger.offer(found.models[is_filled], rank, found.rss[is_filled] * squares.scale)
-            self._n_expanded += work
-            return found.left[::-1]
+def _without_columns_of(terms: Bools, squares: LeastSquares) -> LeastSquares:
+    widths = np.diff(squares.starts)
+    is_kept = np.append(np.repeat(~terms, widths), True)
+    products = np.ascontiguousarray(squares.products[np.ix_(is_kept, is_kept)])
+    return LeastSquares(products, np.append(0, np.cumsum(widths * ~terms)), squares.scale)
 
-        started = time.monotonic()
-        waiting = absorb(*task((node.included.astype(np.int8) + node.loose)[None], _FIRST_BUDGET)())
-        if Branching.python_seconds < np.inf:
-            self._deadline += time.monotonic() - started  # Compiling is not searching.
-            Branching.python_seconds = np.inf
-        running: set[Future[Any]] = set()
-        with ThreadPoolExecutor(n_threads()) as pool:
-            while running or (len(waiting) and self._may_go_on()):
-                idle = min(n_threads() - len(running), len(waiting)) * self._may_go_on()
-                for shares in range(idle, 0, -1):
-                    # Every so-manyth node, so that large and small subtrees are shared alike.
-                    is_taken = np.arange(len(waiting))[::-1] % (shares + bool(running)) == 0
-                    running.add(
-                        pool.submit(task(waiting[is_taken], min(_BUDGET, self._n_expanded)))
-                    )
-                    waiting = waiting[~is_taken]
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                waiting = np.concatenate([waiting, *(absorb(*each.result()) for each in done)])
-        return not len(waiting)
+
+def _spans_its_submodels(design: Design, model: Bools, loose: Bools) -> bool:
+    """Whether no model within this one can fit better.
+
+    In `x:z + x:a`, R gives the factor `a` no baseline column, as if `x:z` held `x`. Dropping `x:z`
+    brings that column back. Marginality rules this out where the margin is a term itself.
+    """
+    if design.always_slices:
+        return True
+    own = design.keeping(np.flatnonzero(model).tolist())
+    keys = [term.key for term in own.formula.terms]
+    margins, fixed = {frozenset[str](), *keys}, list[frozenset[str]]()
+    for key, coding, is_loose in zip(keys, own.codings, loose[model], strict=True):
+        for part in coding.parts:
+            margin = key - {part.variable.label}
+            is_settled = margin in margins or any(margin <= other for other in fixed)
+            if part.first_level == 1 and not is_settled:
+                return False
+        # Without an intercept, any factor may come to be the first and regain its baseline.
+        if design.formula.intercept and not is_loose:
+            fixed.append(key)
+    return True

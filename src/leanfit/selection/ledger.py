@@ -1,16 +1,19 @@
 """The best models found so far, and how good another must be to join them."""
 
 from abc import ABC, abstractmethod
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from leanfit.design import Design
+from leanfit.kernels.subset_problem import TIE
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers, quiet
 from leanfit.selection.criteria import Criterion
 
-# Models that tie but for round-off are all looked at, so that the one with fewest terms can win.
-_TIE = 1e-9
+# The search for a deviance starts from a grid this long, and refines it so many times.
+_GRID, _REFINEMENTS = 64, 5
 
 
 class Entry(NamedTuple):
@@ -24,14 +27,19 @@ class Entry(NamedTuple):
 
 
 class Ledger(ABC):
-    """`limits[size]` is the deviance above which a model of that size is of no interest."""
+    """Keeps the `n_best` models. Of those that tie, fewer terms win, and then earlier terms."""
 
     def __init__(self, scorer: Scorer, n_best: int, max_terms: int | None, n_sizes: int) -> None:
-        self.n_best = n_best
-        self.max_terms = len(scorer.design.codings) if max_terms is None else max_terms
-        self.limits: Floats = np.full(n_sizes, np.inf)
+        n_terms = len(scorer.design.codings)
+        self.n_best, self.n_sizes = int(n_best), n_sizes
+        self.max_terms = n_terms if max_terms is None else min(int(max_terms), n_terms)
         self._scorer = scorer
         self._most_rank = scorer.maximal.n.item() - (not scorer.maximal.known_dispersion)
+
+    @property
+    @abstractmethod
+    def limits(self) -> Floats:
+        """By size, the deviance above which a model is of no interest."""
 
     @abstractmethod
     def term_sizes(self, widths: Ints) -> Ints:
@@ -47,8 +55,8 @@ class Ledger(ABC):
     def _enter(self, models: Bools, rank: Floats, deviance: Floats) -> None: ...
 
     def offer(self, models: Bools, rank: Floats, deviance: Floats) -> None:
-        is_good = (deviance <= self.limits[self.size_of(models, rank)]) & (rank <= self._most_rank)
-        is_good &= models.sum(axis=1) <= self.max_terms
+        is_good = (rank <= self._most_rank) & (models.sum(axis=1) <= self.max_terms)
+        is_good &= ~np.isnan(deviance)
         if is_good.any():
             self._enter(models[is_good], rank[is_good], deviance[is_good])
 
@@ -58,6 +66,10 @@ class Ledger(ABC):
 
     def _merged(self, entries: list[Entry], models: Bools, values: Floats) -> list[Entry]:
         known = {entry.key: entry for entry in entries}
+        if len(values) > self.n_best:
+            cut = np.partition(values, self.n_best - 1)[self.n_best - 1]
+            is_near = values <= cut + TIE * abs(cut)
+            models, values = models[is_near], values[is_near]
         for model, value in zip(models, values.tolist(), strict=True):
             key = model.tobytes()
             known.setdefault(key, Entry(float(f"{value:.11g}"), int(model.sum()), key))
@@ -73,8 +85,12 @@ class BySize(Ledger):
 
     def __init__(self, scorer: Scorer, n_best: int, max_terms: int | None) -> None:
         super().__init__(scorer, n_best, max_terms, len(scorer.design.codings) + 1)
-        self.limits[self.max_terms + 1 :] = -np.inf
-        self._by_size: list[list[Entry]] = [[] for _ in self.limits]
+        self._limits = np.where(np.arange(self.n_sizes) <= self.max_terms, np.inf, -np.inf)
+        self._by_size: list[list[Entry]] = [[] for _ in self._limits]
+
+    @property
+    def limits(self) -> Floats:
+        return self._limits
 
     def term_sizes(self, widths: Ints) -> Ints:
         return np.ones_like(widths)
@@ -87,11 +103,12 @@ class BySize(Ledger):
 
     def _enter(self, models: Bools, rank: Floats, deviance: Floats) -> None:
         sizes = self.size_of(models, rank)
-        for size in set(sizes.tolist()):
+        for size in set(sizes[deviance <= self._limits[sizes]].tolist()):
             best = self._merged(self._by_size[size], models[sizes == size], deviance[sizes == size])
             self._by_size[size] = best
             if len(best) == self.n_best:
-                self.limits[size] = best[-1].value * (1 + _TIE)
+                # Nothing beats a perfect fit, and there may be billions that tie with it.
+                self._limits[size] = best[-1].value * (1 + TIE) if best[-1].value else -np.inf
 
 
 class Overall(Ledger):
@@ -102,7 +119,18 @@ class Overall(Ledger):
     ) -> None:
         self._best: list[Entry] = []
         self._criterion = criterion
-        super().__init__(scorer, n_best, max_terms, scorer.design.width)
+        widths = most_columns(scorer.design)
+        super().__init__(scorer, n_best, max_terms, widths.sum() + 1)
+        self._most_slopes = np.sort(widths)[::-1][: self.max_terms].sum()
+        self._limits: Floats | None = None
+
+    @property
+    def limits(self) -> Floats:
+        if self._limits is None:
+            cost = self._best[-1].value if len(self._best) == self.n_best else np.inf
+            limits = self._deviances_that_tie(cost) if cost < np.inf else np.inf
+            self._limits = np.where(np.arange(self.n_sizes) <= self._most_slopes, limits, -np.inf)
+        return self._limits
 
     def term_sizes(self, widths: Ints) -> Ints:
         return widths
@@ -114,23 +142,43 @@ class Overall(Ledger):
         return self._best
 
     def _enter(self, models: Bools, rank: Floats, deviance: Floats) -> None:
-        costs, before = self._cost(rank, deviance), self._best
-        self._best = self._merged(before, models, np.where(np.isnan(costs), np.inf, costs))
-        if len(self._best) == self.n_best and self._best[-1:] != before[-1:]:
-            self.limits = self._deviances_that_tie(self._best[-1].value)
+        before = self._best
+        self._best = self._merged(before, models, self._cost(rank, deviance))
+        if len(self._best) < self.n_best or self._best == before:
+            return
+        self._limits, last = None, self._best[-1]
+        if not deviance.all() and last.value <= self._cost(self._ranks, 0.0 * self._ranks).min():
+            self.max_terms = last.n_terms  # Other perfect fits can only tie.
+
+    @property
+    def _ranks(self) -> Floats:
+        slopes = np.arange(self.n_sizes, dtype=np.float64)[:, None]
+        return np.asarray(slopes + self._scorer.design.formula.intercept)
 
     @quiet
     def _cost(self, rank: Floats, deviance: Floats) -> Floats:
         score = self._scorer.fit(0).score_at(rank, deviance)
-        return np.reshape(self._criterion.cost(score, self._scorer), np.shape(score.deviance))
+        costs = np.reshape(self._criterion.cost(score, self._scorer), np.shape(score.deviance))
+        return np.where(np.isnan(costs), np.inf, costs)
 
     def _deviances_that_tie(self, cost: float) -> Floats:
         """For each size, by narrowing in on the log of the deviance. No criterion falls with it."""
-        rank = np.arange(len(self.limits))[:, None] + float(self._scorer.design.formula.intercept)
+        rank, most = self._ranks, cost + TIE * abs(cost)
         top = np.log(max(self._scorer.maximal.null_deviance.item(), 1e-200) * 4)
-        low, step = np.full(rank.shape, top - 96), 3.0
-        for _ in range(7):
-            grid = low + step * np.arange(1, 33)
-            is_better = self._cost(rank, np.exp(grid)) <= cost + _TIE * abs(cost)
-            low, step = low + step * is_better.sum(axis=1, keepdims=True), step / 32
-        return np.asarray(np.where(low < top, np.exp(low + step * 32), np.inf)[:, 0])
+        bottom = top - 96
+        low, step, steps = np.full(rank.shape, bottom), top - bottom, np.arange(1, _GRID + 1)
+        for _ in range(_REFINEMENTS):
+            step /= _GRID
+            is_better = self._cost(rank, np.exp(low + step * steps)) <= most
+            low = low + step * (steps * is_better).max(axis=1, keepdims=True)
+        limits = np.where(low < top - step / 2, np.exp(low + step), np.inf)
+        can_tie = (low > bottom) | (self._cost(rank, 0.0 * rank) <= most)
+        return np.where(can_tie, limits, -np.inf)[:, 0]
+
+
+def most_columns(design: Design) -> Ints:
+    """The most columns that each term has in any submodel, where a factor may be recoded."""
+    if design.always_slices:
+        return np.bincount(design.owners[1:], minlength=len(design.codings))
+    widths = [[part.width + (part.first_level or 0) for part in c.parts] for c in design.codings]
+    return np.array([prod(parts) for parts in widths], dtype=np.intp)

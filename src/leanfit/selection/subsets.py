@@ -65,9 +65,8 @@ def best_subsets(
         ending = "was interrupted"
     if per_size:
         _copy_entries(fit, listed, overall)
-    notes = [f"The search {ending}. These are the best models so far, not proven best."] * bool(
-        ending
-    )
+    note = f"The search {ending}. These are the best models so far, not proven best."
+    notes = [note] if ending else []
     warn(notes)
     chosen = overall.entries()[0].model
     model = submodel(fit, chosen, f"best subsets by {judge.label}")
@@ -97,22 +96,14 @@ class Exhaustive:
 
     def fill(self, scorer: Scorer, listed: Ledger, overall: Ledger) -> bool:
         """Search for what both ledgers want, and say whether there was time to finish."""
-        started, search = time.monotonic(), Branching(scorer, listed, self.keep)
-        search.seed()
-        is_proven = search.run(self.time_limit)
-        has_single_df = scorer.maximal.rank.item() - scorer.design.formula.intercept == len(
-            self.keep
-        )
-        if listed is overall or not is_proven:
-            return is_proven
-        if has_single_df and scorer.design.width == len(self.keep) + 2:
-            return True  # A model's size then settles its penalty, so the optimum is listed.
+        seconds = np.inf if self.time_limit is None else self.time_limit
+        deadline = time.monotonic() + seconds
+        if not Branching(scorer, listed, self.keep, deadline).run():
+            return False
+        if listed is overall or _size_settles_rank(scorer):
+            return True
         _copy_entries(scorer.fit(0), listed, overall)
-        spent = time.monotonic() - started
-        left = (
-            None if self.time_limit is None else max(self.time_limit - spent, self.time_limit / 4)
-        )
-        return Branching(scorer, overall, self.keep).run(left)
+        return Branching(scorer, overall, self.keep, deadline).run()
 
 
 def why_unsearchable(fit: Fit) -> str:
@@ -133,6 +124,13 @@ def checked_seconds(time_limit: float | None) -> float | None:
             f"`time_limit` must be a positive number of seconds, not {time_limit!r}."
         )
     return time_limit
+
+
+def _size_settles_rank(scorer: Scorer) -> bool:
+    """Whether each term takes one df, so that a criterion's optimum is the best of its size."""
+    design, n_terms = scorer.design, len(scorer.design.codings)
+    n_slopes = scorer.maximal.rank.item() - design.formula.intercept
+    return bool(design.always_slices and n_slopes == n_terms == design.width - 2)
 
 
 def _copy_entries(fit: Fit, source: Ledger, target: Ledger) -> None:
