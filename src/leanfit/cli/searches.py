@@ -1,5 +1,6 @@
 """Turn the command line's options into a search."""
 
+from contextlib import suppress
 from typing import Any
 
 import leanfit as lf
@@ -39,7 +40,7 @@ def search(
 
 def _cost(text: str) -> tuple[str, float]:
     name, _, amount = text.rpartition("=")
-    try:
-        return name.strip(), float(amount)
-    except ValueError:
-        raise lf.LeanfitError(f"Write a cost as NAME=NUMBER, not as `{text}`.") from None
+    if name.strip():
+        with suppress(ValueError):
+            return name.strip(), float(amount)
+    raise lf.LeanfitError(f"Write a cost as NAME=NUMBER, not as `{text}`.")

@@ -2,43 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Field, Grid, Note, Paragraph, labels, number
+from leanfit.display import Block, Field, Grid, Paragraph, labels, number
 from leanfit.errors import listing, quoted, require_choice
 from leanfit.kernels.scores import Score
-from leanfit.numerics.arrays import Bools
+from leanfit.numerics.arrays import Bools, Floats, Ints
 from leanfit.prose.model import p_phrase
-from leanfit.selection.hypotheses import CORRELATED
+from leanfit.selection.disagreement import disagreement
 from leanfit.selection.measures import measure_fields, measure_label, measures
+from leanfit.selection.panel import ADEQUATE, Method, Panel
 from leanfit.selection.selection import Selection
 from leanfit.selection.trail import Trail, follow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from leanfit.selection.recommend import Panel
-
-# Models this near in BIC are equally adequate: Kass and Raftery's "not worth more than a mention".
-ADEQUATE = 2.0
-_MOST_PAIRS = 4
 _MOST_ROWS = 40
-
-
-class Method(NamedTuple):
-    name: str
-    label: str
-    judge: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Advice(Selection):
     """What each method chose, and the one `model` that is recommended."""
 
-    search: "Panel"
+    search: Panel
     picks: Mapping[Method, Bools]
     overall_p: float
     is_noise: bool
@@ -76,6 +67,10 @@ class Advice(Selection):
     def title(self) -> str:
         return "Model selection"
 
+    @property
+    def starts_full(self) -> bool:
+        return False
+
     def trail(self, method: str) -> Trail:
         """The steps that one of the stepwise methods took, such as `"backward"`."""
         walks = {each.name: (each, walk) for each, walk in self.search.walks.items()}
@@ -84,27 +79,27 @@ class Advice(Selection):
 
     def blocks(self) -> list[Block]:
         tests = self.inference()
-        return [*super().blocks(), tests.grid(), *tests.sentences(), *map(Note, tests.notes)]
+        evidence = [tests.grid()] if tests.findings else []
+        return [*super().blocks(), *evidence, *self.evidence(tests)]
 
     def search_blocks(self) -> list[Block]:
+        if not self.maximal.terms:
+            return [Paragraph(self.story())]
         trail = self.trail(next(iter(self.picks)).name)
-        steps = replace(trail.step_grid(), caption=f"Steps of the {trail.model.chosen_by}")
-        return [
-            steps,
-            self._grid(),
-            Paragraph(self._agreement()),
-            Paragraph(self._recommendation()),
-        ]
+        steps = replace(trail.steps.grid(), caption=f"Steps of the {trail.model.chosen_by}")
+        verdict = [Paragraph(self._agreement()), Paragraph(self._recommendation())]
+        return [steps, self._grid(), *verdict]
 
     def story(self) -> str:
+        if not self.maximal.terms:
+            return "The model has no terms to choose among."
+        if self.is_noise:
+            return self._recommendation()
         return f"{self._recommendation()} {self._agreement()}"
 
     def _grid(self) -> Grid:
         terms, shown, columns = np.array(self.maximal.terms, object), self._shown, self._columns
-        scores = Score.stack([self.maximal.score(terms[model]) for model in columns.values()])
-        statistics = measure_fields(
-            self.maximal, measures(scores, self.maximal), ["adj_r_squared", "aic", "bic"]
-        )
+        statistics = measure_fields(self.maximal, self._measures, ["adj_r_squared", "aic", "bic"])
         fields = [labels("Term", [*terms[shown], *(field.header for field in statistics)])]
         for place, (label, model) in enumerate(columns.items()):
             crosses = np.where(model[shown], "X", "").tolist()
@@ -118,63 +113,57 @@ class Advice(Selection):
         return Grid(fields, "Terms that each method keeps", footnote)
 
     def _agreement(self) -> str:
-        terms, votes = np.array(self.maximal.terms, dtype=object), self._votes
-        is_disputed = (votes > 0) & (votes < len(self.picks))
-        if not is_disputed.any():
-            return "All the methods chose the same terms."
-        correlations = self.maximal.term_correlations * self._are_separate * (votes > 0)
-        pairs: dict[frozenset[int], str] = {}
-        for term in sorted(np.flatnonzero(is_disputed), key=lambda n: -correlations[n].max()):
-            if (r := correlations[term, other := correlations[term].argmax()]) >= CORRELATED:
-                pairs.setdefault(
-                    frozenset([int(term), int(other)]),
-                    f"{quoted([terms[term]])} with {quoted([terms[other]])} ({r:.2f})",
-                )
-        sentences = [f"The methods disagree about {quoted(terms[is_disputed])}."]
-        if pairs:
-            sentences.append(
-                "Predictors that are correlated can stand in for each other, which is the likely "
-                "cause for "
-                f"{listing(pairs.values(), most=_MOST_PAIRS)}."
-            )
-        is_weak = is_disputed & (correlations.max(axis=1) < CORRELATED)
-        if is_weak.any():
-            which = f"For {quoted(terms[is_weak])}, correlation" if pairs else "Correlation"
-            sentences.append(
-                f"{which} with another chosen term is not the cause: the methods differ in how "
-                "much evidence they ask for, and in which moves they can see."
-            )
-        return " ".join(sentences)
+        return disagreement(self.maximal, np.array(list(self.picks.values())))
 
     def _recommendation(self) -> str:
-        terms, has_kept = self.model.terms, self.search.keep.any()
+        terms = self.model.terms
         model = quoted(terms, most=30) if terms else "the model with no predictors"
+        advice = f"Recommended: {model}."
         if self.is_noise and not self.search.keep.all():
-            which = "other " if has_kept else ""
-            why = "none passes a threshold that allows for their number"
-            if not np.isnan(self.overall_p) and len(self.picks) > 2:
-                why = f"together they do no better than chance might ({p_phrase(self.overall_p)})"
-            return f"No {which}predictor is supported: {why}. Recommended: {model}."
-        bic = measure_label(self.maximal, "bic")
-        pool = "the methods' models" if self.cost is None else "the best subsets"
-        merit = (
-            "has the fewest coefficients"
-            if self.cost is None
-            else f"is the cheapest, at {number(self.cost)}"
-        )
+            return f"{self._why_noise()} {advice}"
+        if self.cost is None and all((each == self.included).all() for each in self.picks.values()):
+            return advice
+        return " ".join(filter(None, [advice, self._rule(), self._rival_for_prediction()]))
+
+    def _why_noise(self) -> str:
+        which = "other predictor" if self.search.keep.any() else "predictor"
+        why = "none passes a threshold that allows for their number"
+        if self.search.alpha is not None:
+            why = f"together they do no better than chance might ({p_phrase(self.overall_p)})"
+        return f"No {which} is supported: {why}."
+
+    def _rule(self) -> str:
+        pool, merit = "the methods' models", "has the fewest coefficients"
+        if self.cost is not None:
+            merit = f"costs the least to measure ({number(self.cost)})"
+            pool = "the best subsets" if self.search.subsets else pool
         return (
-            f"Recommended: {model}. Of {pool}, those within {ADEQUATE:g} of the lowest {bic} count "
-            f"as equally adequate, and among them this one {merit}."
+            f"Of {pool}, those within {ADEQUATE:g} of the lowest "
+            f"{measure_label(self.maximal, 'bic')} count as equally adequate, and among them this "
+            f"one {merit}."
         )
 
-    @property
-    def _are_separate(self) -> Bools:
-        """Which pairs of terms share no variable. A term is bound to go with its own square."""
-        columns = [set(term.columns) for term in self.maximal.frame.design.formula.terms]
-        return np.array([[one.isdisjoint(other) for other in columns] for one in columns])
+    def _rival_for_prediction(self) -> str:
+        """The rule favours few terms, so say when that is likely to cost accuracy."""
+        *of_methods, own = self._measures["aic"]
+        gain = own - min(of_methods)
+        if not gain > ADEQUATE:
+            return ""
+        method = list(self.picks)[int(np.argmin(of_methods))]
+        return (
+            f"If only prediction matters, the {method.label.lower()} model may do better: its "
+            f"{measure_label(self.maximal, 'aic')} is {gain:.1f} lower."
+        )
+
+    @cached_property
+    def _measures(self) -> dict[str, Floats]:
+        """The statistics of each method's model, and last of the recommended one."""
+        terms = np.array(self.maximal.terms, dtype=object)
+        scores = [self.maximal.score(terms[model]) for model in self._columns.values()]
+        return measures(Score.stack(scores), self.maximal)
 
     @property
-    def _votes(self) -> np.ndarray:
+    def _votes(self) -> Ints:
         return np.asarray(np.sum(list(self.picks.values()), axis=0))
 
     @property

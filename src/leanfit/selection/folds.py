@@ -1,19 +1,23 @@
 """Deal a fit's rows into folds, and score models by what they lose on rows held out."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from leanfit.data import as_column
 from leanfit.data.columns import as_factor
 from leanfit.errors import LeanfitError, counted, require_count, require_probability
+from leanfit.formula import Term
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit
 from leanfit.models.folding import Folded
 from leanfit.models.scoring import Scorer, toggled
 from leanfit.numerics.arrays import Bools, Ints
+
+# The rows of each fold. A million folds of one row each are the rows of one array.
+Folds: TypeAlias = list[Ints] | Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,58 +34,71 @@ class Splitter:
     def is_leave_one_out(self) -> bool:
         return all(x is None for x in (self.n_folds, self.test_size, self.labels, self.groups))
 
-    def split(self, fit: Fit) -> list[Ints]:
+    def split(self, fit: Fit) -> Folds:
         """The rows of each fold, counted within the fit's own rows."""
         rows = fit.frame.positions
-        if self.labels is not None:
-            return _members(self.labels[rows])
+        if self.is_leave_one_out:
+            return np.arange(len(rows))[:, None]
+        codes = self.groups if self.labels is None else self.labels
         units = np.arange(len(rows))
-        if self.groups is not None:
-            units = np.unique(self.groups[rows], return_inverse=True)[1]
-        if self.n_folds is None and self.test_size is None:
+        if codes is not None:
+            units = np.unique(codes[rows], return_inverse=True)[1]
+        if not units.any():
+            raise LeanfitError("These rows are all in one fold or group, so none can be held out.")
+        if self.n_folds is not None:
+            return _members(self._shuffled(fit, units) % self.n_folds)
+        if self.test_size is None:
             return _members(units)
+        n_units = int(units.max()) + 1
+        n_held = min(max(round(self.test_size * n_units), 1), n_units - 1)
+        # Evenly spaced places, so that each stratum gives its share.
+        return [np.flatnonzero(self._shuffled(fit, units) * n_held % n_units < n_held)]
+
+    def describe(self, n_folds: int) -> str:
+        has_groups = self.groups is not None
+        if self.test_size is not None:
+            units = "groups" if has_groups else "rows"
+            return f"one split with {100 * self.test_size:.3g}% of the {units} held out"
+        if self.n_folds is None and self.labels is None:
+            name = "leave-one-group-out" if has_groups else "leave-one-out"
+        else:
+            name = f"grouped {n_folds}-fold" if has_groups else f"{n_folds}-fold"
+        return f"{name} cross-validation"
+
+    def _shuffled(self, fit: Fit, units: Ints) -> Ints:
+        """The place of each row's unit in a random order that keeps each stratum together."""
         order = np.random.default_rng(self.seed).permutation(units.max() + 1)
         if self.groups is None and (strata := fit.strata()) is not None:
             order = order[np.argsort(strata[order], kind="stable")]
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
-        if self.n_folds is not None:
-            return _members(place[units] % self.n_folds)
-        n_held = min(max(round((self.test_size or 0) * len(order)), 1), len(order) - 1)
-        # Evenly spaced places, so that each stratum gives its share.
-        return [np.flatnonzero(place[units] * n_held % len(order) < n_held)]
-
-    def describe(self, n_folds: int) -> str:
-        if self.test_size is not None:
-            name = f"one split with {self.test_size:.0%} held out"
-        elif self.n_folds is None and self.labels is None:
-            return f"leave-one{'-group' * (self.groups is not None)}-out cross-validation"
-        else:
-            name = f"{n_folds}-fold cross-validation"
-        return name + " by groups" * (self.groups is not None)
+        return place[units]
 
 
 def splitter(fit: Fit, folds: Any, test_size: float | None, groups: Any, seed: int) -> Splitter:
     """Check the user's choice of folds against a fit."""
     grouping = None if groups is None else _codes(fit, groups, "groups")
     rows = fit.frame.positions
-    n_units, unit = (
-        (len(rows), "row") if grouping is None else (len(np.unique(grouping[rows])), "group")
-    )
+    n_units, unit = len(rows), "row"
+    if grouping is not None:
+        n_units, unit = len(np.unique(grouping[rows])), "group"
     plan = Splitter(None, None, None, grouping, require_count("seed", seed))
     if n_units < 2:
         raise LeanfitError(f"Validation needs at least 2 {unit}s.")
+    is_count = isinstance(folds, Real) or folds is None
     if test_size is not None:
+        if not is_count:
+            raise LeanfitError("Give either `folds` or `test_size`, not both.")
         return replace(plan, test_size=require_probability("test_size", test_size))
     if isinstance(folds, str) and folds.casefold() == "loo":
         return plan
-    if isinstance(folds, Integral | float) or folds is None:
-        if require_count("folds", folds, 2) > n_units:
+    if is_count:
+        if (n_folds := require_count("folds", folds, 2)) > n_units:
             raise LeanfitError(
                 f"There are more folds ({folds}) than {unit}s ({n_units:,}). "
                 'Use fewer, or `folds="loo"`.'
             )
-        return replace(plan, n_folds=int(folds))  # type: ignore[arg-type]
+        return replace(plan, n_folds=n_folds)
     if grouping is not None:
         raise LeanfitError("Give either a fold for each row or `groups`, not both.")
     labels = _codes(fit, folds, "folds")
@@ -93,11 +110,10 @@ def splitter(fit: Fit, folds: Any, test_size: float | None, groups: Any, seed: i
 def _codes(fit: Fit, given: Any, argument: str) -> Ints:
     """A column's name, or a label for each row of the table or each row used."""
     frame, table = fit.frame, fit.frame.table
-    column = (
-        table[given]
-        if isinstance(given, str)
-        else as_column(table.aligned(given, argument), argument)
-    )
+    if isinstance(given, str):
+        column = table[given]
+    else:
+        column = as_column(table.aligned(given, argument), argument)
     codes = np.full(table.n_rows, -1)
     if len(column) not in (table.n_rows, frame.n_rows):
         raise LeanfitError(
@@ -133,14 +149,16 @@ class Validated(Scorer):
         return replace(self._inner.around(included, wanted), held_out=held_out)
 
     def _loss(self, sample: int, model: Bools) -> float:
-        key, fit, terms = (sample, model.tobytes()), self.fit(sample), self.terms_of(model)
-        if key in self._known:
-            return self._known[key]
+        key = sample, model.tobytes()
+        if key not in self._known:
+            self._known[key] = self._held_out_deviance(sample, self.terms_of(model))
+        return self._known[key]
+
+    def _held_out_deviance(self, sample: int, terms: list[Term]) -> float:
+        fit = self.fit(sample)
         predicted = fit.refit(terms).left_out_predictions() if self._plan.is_leave_one_out else None
         if predicted is not None and not np.isnan(predicted).any():
-            self._known[key] = float(fit.loss(fit.frame.positions, predicted).sum())
-        else:
-            if sample not in self._folded:
-                self._folded[sample] = fit.folded(self._plan.split(fit))
-            self._known[key] = self._folded[sample].loss(terms)
-        return self._known[key]
+            return float(fit.loss(fit.frame.positions, predicted).sum())
+        if sample not in self._folded:
+            self._folded[sample] = fit.folded(list(self._plan.split(fit)))
+        return self._folded[sample].loss(terms)

@@ -24,8 +24,9 @@ class Hypothesis:
     names: tuple[str, ...] = ()  # the variables in a group
 
     @property
-    def depth(self) -> int:
-        return 1 + max((parent.depth for parent in self.parents), default=-1)
+    def is_joint(self) -> bool:
+        """Whether it is about several variables."""
+        return self.kind in ("all", "group")
 
 
 def hypotheses(formula: Formula, correlations: Floats) -> list[Hypothesis]:

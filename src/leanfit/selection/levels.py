@@ -11,13 +11,13 @@ from leanfit.data.table import NativeTable
 from leanfit.design import Frame, relearn
 from leanfit.display import Block, Grid, Paragraph, counts, labels, p_values
 from leanfit.errors import LeanfitError, quoted, require_probability, suggestion
-from leanfit.formula import Term
+from leanfit.formula import Formula, Term
 from leanfit.formula.syntax import Call, Constant, Node
-from leanfit.kernels.scores import Score, nested_test
+from leanfit.kernels.scores import Score, Test
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.scoring import Scorer
-from leanfit.numerics.arrays import Bools
-from leanfit.selection.measures import measure_fields, measures
+from leanfit.numerics.arrays import Bools, Floats
+from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection, all_notes
 from leanfit.selection.stepwise import require_room
 
@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 
 Groups: TypeAlias = tuple[tuple[str, ...], ...]
 
-# With more groups than this, only those with neighbouring effects are tried together.
-_ALL_PAIRS = 8
+# Among more groups than a few, those with neighbouring effects are tried together first.
+_FEW_GROUPS = 8
+_MOST_GROUPS_PAIRED = 25
 
 
 def merge_levels(fit: Fit, factor: str, alpha: float = 0.05) -> "Merges":
@@ -71,50 +72,69 @@ class Merging:
     def joins(self, fit: Fit) -> list[Join]:
         levels = self.frame.design.levels[self.factor.label]
         path = [Join(tuple((level,) for level in levels), None, fit)]
-        while len(path[-1].groups) > 1:
-            tried = [self._join(path[-1], *pair) for pair in self._pairs(path[-1])]
-            scores = Score.stack([join.fit.own_score for join in tried])
-            step, overall = path[-1].fit.test_against(scores), fit.test_against(scores)
-            p = np.where(step.df == 0, 1.0, np.nan_to_num(step.p_value)) * ~(
-                overall.p_value <= self.alpha
-            )
-            if p.max() <= self.alpha:
-                break
-            path.append(tried[int(p.argmax())])
+        while join := self._next_join(fit, path[-1]):
+            path.append(join)
         return path
 
-    def _pairs(self, last: Join) -> list[tuple[int, int]]:
+    def _next_join(self, maximal: Fit, last: Join) -> Join | None:
+        for pairs in filter(None, self._shortlists(last)):
+            tried = [self._join(last, *pair) for pair in pairs]
+            scores = Score.stack([join.fit.own_score for join in tried])
+            step, overall = last.fit.test_against(scores), maximal.test_against(scores)
+            # A join that loses no df, or that keeps a perfect fit, costs nothing.
+            p = np.where((step.df == 0) | scores.is_perfect, 1.0, np.nan_to_num(step.p_value))
+            p[overall.p_value <= self.alpha] = 0.0
+            if p.max() > self.alpha:
+                return tried[int(p.argmax())]
+        return None
+
+    def _shortlists(self, last: Join) -> list[list[tuple[int, int]]]:
+        """The pairs of groups to try. A later list is tried only if the earlier ones fail."""
         count = len(last.groups)
-        if count <= _ALL_PAIRS:
-            return list(combinations(range(count), 2))
-        label, estimates = self._merged(last.groups).label, last.fit.coef
-        effects = [estimates.get(f"{label}[{'+'.join(group)}]", 0.0) for group in last.groups]
+        if count <= _FEW_GROUPS:
+            return [list(combinations(range(count), 2))]
+        effects = self._effects(last)
         order = np.argsort(effects).tolist()
-        gaps = sorted(pairwise(order), key=lambda pair: effects[pair[1]] - effects[pair[0]])
-        return [(min(pair), max(pair)) for pair in gaps[: 2 * _ALL_PAIRS]]
+        by_gap = sorted(pairwise(order), key=lambda pair: effects[pair[1]] - effects[pair[0]])
+        neighbours = [(min(pair), max(pair)) for pair in by_gap]
+        nearest, rest = neighbours[: 2 * _FEW_GROUPS], neighbours[2 * _FEW_GROUPS :]
+        if count <= _MOST_GROUPS_PAIRED:
+            rest = [pair for pair in combinations(range(count), 2) if pair not in nearest]
+        return [nearest, rest]
+
+    def _effects(self, last: Join) -> Floats:
+        """Each group's coefficient, in the first term that holds the factor."""
+        design, label = last.fit.frame.design, self._merged(last.groups).label
+        effects = np.zeros(len(last.groups))
+        estimates = np.nan_to_num(last.fit.coefficients.estimate)
+        for coding in design.codings:
+            for part in coding.parts:
+                if part.variable.label == label and part.width == coding.stop - coding.start:
+                    first = coding.start - design.columns.start
+                    effects[part.first_level :] = estimates[first : first + part.width]
+                    return effects
+        return effects
 
     def _join(self, last: Join, first: int, second: int) -> Join:
         levels, groups = self.frame.design.levels[self.factor.label], list(last.groups)
         joined = " and ".join("+".join(groups[place]) for place in (first, second))
         groups[first] = tuple(sorted(groups[first] + groups.pop(second), key=levels.index))
+        # The levels come from all the rows, so that a fit to some of them knows which it lacks.
+        frame, _ = relearn(self._formula(tuple(groups)), self.frame)
+        fit = last.fit.fit_to(replace(frame, rows=last.fit.frame.rows))
+        return Join(tuple(groups), joined, fit)
+
+    def _formula(self, groups: Groups) -> Formula:
+        """With these groups in place of the factor. A single group leaves each of its terms."""
         formula = self.frame.design.formula
-        stand_in = [self._merged(tuple(groups))] if len(groups) > 1 else []
-        terms = (
-            Term(
-                new for old in term.variables for new in (stand_in if old == self.factor else [old])
-            )
+        stand_in = {self.factor: [self._merged(groups)] if len(groups) > 1 else []}
+        changed = dict.fromkeys(
+            Term(new for old in term.variables for new in stand_in.get(old, [old]))
             for term in formula.terms
         )
-        ordered = sorted(dict.fromkeys(terms), key=lambda term: len(term.key))
-        has_intercept = formula.intercept or not ordered[0].key
-        changed = replace(
-            formula, terms=tuple(t for t in ordered if t.key), intercept=has_intercept
-        )
-        # The levels come from all the rows, so that a fit to some of them knows which it lacks.
-        frame, _ = relearn(changed, self.frame)
-        return Join(
-            tuple(groups), joined, last.fit.fit_to(replace(frame, rows=last.fit.frame.rows))
-        )
+        terms = sorted((term for term in changed if term.key), key=lambda term: len(term.key))
+        has_constant = formula.intercept or len(terms) < len(changed)
+        return replace(formula, terms=tuple(terms), intercept=has_constant)
 
     def _merged(self, groups: Groups) -> Node:
         sets = [Call("c", tuple(map(Constant, group))) for group in groups if len(group) > 1]
@@ -147,7 +167,7 @@ class Merges(Selection):
 
         figure, (axes,) = panels(1, rows_of_text=len(self.joins))
         names = [join.joined or "start" for join in self.joins]
-        path(axes, names, self._steps()["aic"], "AIC", len(names) - 1)
+        path(axes, names, self._steps()["aic"], measure_label(self.maximal, "aic"), len(names) - 1)
         return figure
 
     def search_blocks(self) -> list[Block]:
@@ -171,12 +191,15 @@ class Merges(Selection):
 
     def _steps(self) -> dict[str, Any]:
         scores = Score.stack([join.fit.own_score for join in self.joins])
-        test = nested_test(scores[1:], scores[:-1])
+        tests = [old.fit.test_against(new.fit.own_score) for old, new in pairwise(self.joins)]
         return {
             "step": np.arange(len(self.joins)),
             "action": ["start", *["merge"] * (len(self.joins) - 1)],
             "term": [join.joined for join in self.joins],
             "n_levels": [len(join.groups) for join in self.joins],
-            **{name: np.append(np.nan, values) for name, values in test._asdict().items()},
+            **{
+                name: np.array([np.nan, *(getattr(test, name) for test in tests)])
+                for name in Test._fields
+            },
             **measures(scores, self.maximal),
         }

@@ -49,6 +49,11 @@ def measures(scores: Score, maximal: Fit) -> dict[str, Floats]:
     }
 
 
+def capitalised(text: str) -> str:
+    """With a first capital, and any others kept: "adjusted R²" as a heading."""
+    return text[:1].upper() + text[1:]
+
+
 def measure_label(fit: Fit, name: str) -> str:
     """What a statistic is called for this kind of fit, or "" if it is not worth showing."""
     return fit.measure_labels.get(name, _LABELS[name])
@@ -64,9 +69,8 @@ def measure_fields(fit: Fit, columns: Mapping[str, Any], names: Iterable[str]) -
         if "r_squared" in name:
             fields.append(percents(header, values, 2))
         else:
-            fields.append(
-                numbers(header, values, decimals=None if name in ("sigma", "deviance") else 2)
-            )
+            has_units = name in ("sigma", "deviance")
+            fields.append(numbers(header, values, decimals=None if has_units else 2))
     return fields
 
 

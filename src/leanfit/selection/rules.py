@@ -112,7 +112,6 @@ def move_p_values(scores: Score) -> tuple[Floats, Floats]:
     p = test.p_value
     if np.any(scores.is_perfect):
         # Beside a perfect fit, a term matters wholly or not at all.
-        p = np.where(
-            moved.is_perfect | current.is_perfect, moved.is_perfect & current.is_perfect, p
-        )
+        both, either = moved.is_perfect & current.is_perfect, moved.is_perfect | current.is_perfect
+        p = np.where(either, both, p)
     return p, np.where(p > 0, -p, np.abs(moved.deviance - current.deviance))

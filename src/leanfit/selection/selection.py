@@ -17,7 +17,9 @@ from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools
 from leanfit.prose.model import rows_used
 from leanfit.results import Result, TableKind
-from leanfit.selection.top_down import ValidTests, valid_tests
+from leanfit.selection.findings import ValidTests
+from leanfit.selection.measures import capitalised
+from leanfit.selection.top_down import valid_tests
 
 
 class Search(Protocol):
@@ -64,11 +66,22 @@ class Selection(Result):
         They are about the maximal model. If it has more columns than rows, half of the rows,
         drawn by `seed`, pick the terms and the other half test them.
         """
-        return valid_tests(self.maximal, require_probability("level", level), seed)
+        level, seed = require_probability("level", level), require_count("seed", seed)
+        return valid_tests(self.maximal, self.search.keep, level, seed)
 
     def compare(self) -> Comparison:
         """The saturated, maximal, chosen and null models side by side."""
         return landmarks(self.maximal, self.model)
+
+    def require_enough_rows(self, n_rows: int, sample: str) -> None:
+        """Refuse to repeat the search on a `sample` that its first model would fit exactly."""
+        score = self.maximal.own_score
+        needs_df = self.starts_full and score.df_residual > 0 and not score.known_dispersion
+        if needs_df and n_rows <= score.rank:
+            raise LeanfitError(
+                f"A {sample} holds {counted(n_rows, 'row')}, too few for a search that starts "
+                f"from {counted(score.rank, 'coefficient')}. Use a forward search, or fewer terms."
+            )
 
     def repeat(self, fits: Sequence[Fit]) -> list[Fit]:
         """What the same search chooses from the maximal model on other rows."""
@@ -81,9 +94,21 @@ class Selection(Result):
 
     def sentences(self) -> list[Block]:
         equation, accuracy, *effects = self.model.sentences()
-        tests = self.inference()
-        evidence = [*tests.sentences(), *map(Note, tests.notes)]
+        evidence = self.evidence(self.inference())
         return [Paragraph(self.story()), equation, accuracy, *evidence, *effects]
+
+    def evidence(self, tests: ValidTests) -> list[Block]:
+        """What the data support, and which of the chosen terms that leaves in doubt."""
+        blocks = tests.sentences()
+        chosen = np.array(self.maximal.terms, dtype=object)[self.included & ~self.search.keep]
+        if doubtful := tests.unsupported(chosen):
+            verb = "is" if len(doubtful) == 1 else "are"
+            doubt = (
+                f"{quoted(doubtful)} {verb} in the model, but not singled out by tests that allow "
+                "for the search. Another sample might lead to another choice."
+            )
+            blocks.append(Paragraph(doubt))
+        return [*blocks, *map(Note, tests.notes)]
 
     def account(self) -> list[Block]:
         """How the model was chosen, in full and with figures, for a report."""
@@ -91,7 +116,7 @@ class Selection(Result):
 
     @property
     def title(self) -> str:
-        return self.model.chosen_by[0].upper() + self.model.chosen_by[1:]
+        return capitalised(self.model.chosen_by)
 
     def setting(self) -> list[Block]:
         """The maximal model and its rows."""

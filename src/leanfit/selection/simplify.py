@@ -36,4 +36,5 @@ def simplify(
 
 def deletion_walk(formula: Formula, alpha: float, keep: Bools, max_terms: int | None) -> Walk:
     rule = ByDeletionTest(alpha, np.array([term.order for term in formula.terms], dtype=np.intp))
-    return Walk(formula.hierarchy, rule, np.ones_like(keep), keep, True, False, max_terms)
+    start = np.ones_like(keep)
+    return Walk(formula.hierarchy, rule, start, keep, drops=True, adds=False, max_terms=max_terms)

@@ -43,15 +43,10 @@ def stability(
     require_count("resamples", resamples, 1)
     method = require_choice("method", method, ("subsample", "bootstrap"))
     fit, random = selection.maximal, np.random.default_rng(require_count("seed", seed))
-    n_rows, score = fit.frame.n_rows, fit.own_score
-    n_distinct = round(_SUBSAMPLE * n_rows)
-    if n_distinct < 2 or (
-        score.rank < n_rows and n_distinct <= score.rank and selection.starts_full
-    ):
-        raise LeanfitError(
-            f"A sample holds about {n_distinct:,} of the rows, too few for a search that starts "
-            f"from {score.rank:,} coefficients. Use a forward search, or fewer terms."
-        )
+    n_rows = fit.frame.n_rows
+    if (n_distinct := round(_SUBSAMPLE * n_rows)) < 2:
+        raise LeanfitError("Stability needs at least 3 rows.")
+    selection.require_enough_rows(n_distinct, "sample")
     at_once = max(1, _CELLS_AT_ONCE // max(fit.frame.width**2, n_rows))
     included: list[Bools] = []
     signs: list[Floats] = []
@@ -60,19 +55,19 @@ def stability(
             progress.say(f"Stability: sample {done + 1:,} of {resamples:,}")
             # A small first batch shows progress early when each search is slow.
             count = min(at_once, resamples - done, 20 + 50 * done)
-            scorer = fit.resampled(
-                _draw(random, count, n_rows, n_distinct if method == "subsample" else None)
-            )
+            scorer = fit.resampled(draw_samples(random, count, n_rows, method))
             chosen = selection.search.choose(scorer)
             included += list(chosen)
             signs += list(scorer.signs(chosen).astype(np.int8))
     return Stability(selection, method, np.array(included), np.array(signs))
 
 
-def _draw(random: np.random.Generator, count: int, n_rows: int, n_distinct: int | None) -> Ints:
-    if n_distinct is None:
+def draw_samples(random: np.random.Generator, count: int, n_rows: int, method: str) -> Ints:
+    """The rows of each of `count` samples, in ascending order."""
+    if method == "bootstrap":
         return np.sort(random.integers(n_rows, size=(count, n_rows)), axis=1)
-    return np.sort(random.random((count, n_rows)).argpartition(n_distinct - 1)[:, :n_distinct])
+    size = round(_SUBSAMPLE * n_rows)
+    return np.sort(random.random((count, n_rows)).argpartition(size - 1)[:, :size])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,11 +147,8 @@ class Stability(Result):
 
     def sentences(self) -> list[Block]:
         columns = self._columns
-        terms, share, is_in = (
-            np.array(columns["term"], object),
-            columns["inclusion"],
-            columns["chosen"],
-        )
+        terms = np.array(columns["term"], dtype=object)
+        share, is_in = columns["inclusion"], columns["chosen"]
 
         def with_shares(marks: Bools) -> str:
             pairs = zip(terms[marks], share[marks], strict=True)
@@ -201,13 +193,13 @@ class Stability(Result):
     @cached_property
     def _columns(self) -> dict[str, Any]:
         codings = self.selection.maximal.frame.design.codings
+        starts = [coding.start for coding in codings]
+        has_one_sign = [coding.stop == coding.start + 1 for coding in codings]
         return {
             "term": self.selection.maximal.terms,
             "inclusion": self.included.mean(axis=0),
             **{
-                name: np.array(
-                    [shares[c.start] if c.stop == c.start + 1 else np.nan for c in codings]
-                )
+                name: np.where(has_one_sign, shares[starts], np.nan)
                 for name, shares in self._sign_shares.items()
             },
             "chosen": self.selection.included,

@@ -78,23 +78,23 @@ class Subsets(Selection):
     def _grid(self) -> Grid:
         columns, terms = self._columns, self.maximal.terms
         is_short = sum(len(term) + 2 for term in terms) <= 40
+        headers = terms if is_short else [str(n) for n in range(1, len(terms) + 1)]
         marks = zip(columns["n_terms"], self._is_chosen, strict=True)
+        crosses = np.where(self.models.T, "X", "").tolist()
         fields = [
-            labels("Terms", [f"{count}{' *' * bool(is_chosen)}" for count, is_chosen in marks]),
+            labels("Terms", [f"{count} *" if is_chosen else count for count, is_chosen in marks]),
             *measure_fields(self.maximal, columns, [*_LISTED, self.criterion.name]),
-            *(
-                Field(
-                    term if is_short else str(n + 1), np.where(self.models[:, n], "X", "").tolist()
-                )
-                for n, term in enumerate(terms)
-            ),
+            *map(Field, headers, crosses),
         ]
-        key = "" if is_short else ", ".join(f"{n}: {term}" for n, term in enumerate(terms, 1))
-        caption = "The best models " + ("of each size" if self.per_size else "overall")
-        footnotes = [key, "* chosen" * bool(self._is_chosen.any())]
-        return Grid(
-            fields, caption + ", not proven" * (not self.proven), "\n".join(filter(None, footnotes))
-        )
+        caption = "The best models of each size" if self.per_size else "The best models overall"
+        if not self.proven:
+            caption += ", not proven"
+        footnotes = []
+        if not is_short:
+            footnotes.append(", ".join(f"{n}: {term}" for n, term in enumerate(terms, 1)))
+        if self._is_chosen.any():
+            footnotes.append("* chosen")
+        return Grid(fields, caption, "\n".join(footnotes))
 
     @property
     def _is_chosen(self) -> Bools:

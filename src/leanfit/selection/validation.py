@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from leanfit.errors import counted, quoted, warn
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.results import Result, TableKind
-from leanfit.selection.folds import splitter
-from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field
+from leanfit.selection.folds import Folds, splitter
+from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field, capitalised
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -45,10 +46,13 @@ def cross_validate(
     fit = selection.maximal if selection else require_fit(model, "cross_validate")
     plan = splitter(fit, folds, test_size, groups, seed)
     parts = plan.split(fit)
+    if selection:
+        selection.require_enough_rows(fit.frame.n_rows - max(map(len, parts)), "training set")
     predicted = fit.left_out_predictions() if plan.is_leave_one_out and not selection else None
     if predicted is None:
-        predicted = np.full(fit.frame.n_rows, np.nan)
-    pending = [rows for rows in parts if np.isnan(predicted[rows[0]])]
+        predicted, pending = np.full(fit.frame.n_rows, np.nan), list(parts)
+    else:
+        pending = list(np.flatnonzero(np.isnan(predicted))[:, None])
     chosen, notes = _predict_folds(fit, selection, pending, predicted)
     if fit.chosen_by and not selection:
         notes.append(
@@ -78,8 +82,9 @@ def _predict_folds(
                 n_affected += n_rows
                 chosen.append(tuple(model.terms))
     note = (
-        f"In {counted(n_affected, 'held-out row')}, {quoted(spared, 'or')} had a level or value "
-        "that the other folds never showed. Such a row was predicted without that term."
+        f"In {counted(n_affected, 'held-out row')}, {quoted(spared, 'or')} had a level, or a mix "
+        "of values, that the training rows never showed. Such a row was predicted without the "
+        "term."
     )
     return chosen, [note] if spared else []
 
@@ -90,7 +95,7 @@ class Validation(Result):
 
     model: Fit
     method: str
-    folds: Sequence[Ints]
+    folds: Folds
     predicted: Floats
     chosen: Sequence[tuple[str, ...]]  # each fold's terms, after a search
     notes: tuple[str, ...]
@@ -146,7 +151,7 @@ class Validation(Result):
             if name != "deviance"
         ]
         blocks: list[Block] = [
-            Heading(self.method[0].upper() + self.method[1:], 1),
+            Heading(capitalised(self.method), 1),
             Code(self.model.formula),
             Grid(fields, "Accuracy"),
         ]
@@ -162,11 +167,10 @@ class Validation(Result):
     def sentences(self) -> list[Block]:
         held_out, own = self._pooled(), self._own()
         response = quoted([self.model.frame.design.formula.response])
-        searched = ", with the whole search repeated on each training set" * bool(self.chosen)
+        searched = ", with the whole search repeated on each training set" if self.chosen else ""
         headline = next(name for name in ("auc", "mean_deviance", "rmse") if name in held_out)
-        measure = (
-            "a mean deviance" if headline == "mean_deviance" else f"an {ACCURACY_LABELS[headline]}"
-        )
+        name = ACCURACY_LABELS[headline]
+        measure = f"a {name.lower()}" if headline == "mean_deviance" else f"an {name}"
         sentences = [
             f"By {self.method}{searched}, predictions of {response} for unseen rows have "
             f"{measure} of {number(held_out[headline], 3)}, against "
@@ -182,7 +186,7 @@ class Validation(Result):
             sentences.append("That is no better than guessing the mean.")
         return [Paragraph(" ".join(sentences))]
 
-    @property
+    @cached_property
     def _held_out(self) -> Ints:
         return np.flatnonzero(~np.isnan(self.predicted))
 

@@ -1,5 +1,6 @@
 """The one stepwise loop. It moves a model for each of several samples at once."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -39,9 +40,7 @@ class Walk:
 
     def choose(self, scorer: Scorer) -> Bools:
         """The model that the search ends at, for each sample."""
-        for last in self.rounds(scorer):  # noqa: B007
-            pass
-        return last.included
+        return deque(self.rounds(scorer), maxlen=1)[0].included
 
     def rounds(self, scorer: Scorer) -> Iterator[Round]:
         if self.validation:

@@ -1,0 +1,59 @@
+"""Say where several searches disagree, and whether correlated predictors are why."""
+
+import numpy as np
+
+from leanfit.errors import quoted
+from leanfit.models.fit import Fit
+from leanfit.numerics.arrays import Bools, Floats
+from leanfit.selection.hypotheses import CORRELATED
+
+_MOST_PAIRS = 4
+_MOST_NAMED = 12
+
+
+def disagreement(maximal: Fit, picks: Bools) -> str:
+    """A few sentences, given a row of terms for each method."""
+    terms, is_picked = np.array(maximal.terms, dtype=object), np.asarray(picks.any(axis=0))
+    is_disputed = np.asarray(is_picked & ~picks.all(axis=0))
+    if not is_disputed.any():
+        return "All the methods chose the same terms."
+    links = maximal.term_correlations * _are_separate(maximal) * is_picked * is_disputed[:, None]
+    links[links < CORRELATED] = 0.0
+    # One term can stand in for another only in a model that has the one and lacks the other.
+    stand_ins = links * (~picks.T @ picks)
+    companions = links * ~stand_ins.any(axis=1, keepdims=True)
+    sentences = [f"The methods disagree about {quoted(terms[is_disputed], most=_MOST_NAMED)}."]
+    if stand_ins.any():
+        sentences.append(
+            "Correlated predictors can stand in for each other, as may happen with "
+            f"{_closest_pairs(maximal, stand_ins)}."
+        )
+    if companions.any():
+        sentences.append(
+            "Correlated predictors may help only together, which a search that moves one at a "
+            f"time can miss, as with {_closest_pairs(maximal, companions)}."
+        )
+    if (is_apart := is_disputed & ~links.any(axis=1)).any():
+        verb = "is" if is_apart.sum() == 1 else "are"
+        sentences.append(
+            f"{quoted(terms[is_apart])} {verb} not strongly correlated with another chosen "
+            "variable: there the methods probably differ in how much evidence they ask for."
+        )
+    return " ".join(sentences)
+
+
+def _are_separate(fit: Fit) -> Bools:
+    """Which pairs of terms share no variable. A term is bound to go with its own square."""
+    columns = [set(term.columns) for term in fit.frame.design.formula.terms]
+    return np.array([[one.isdisjoint(other) for other in columns] for one in columns])
+
+
+def _closest_pairs(fit: Fit, links: Floats) -> str:
+    """Name each linked term with its closest partner, the closest pairs first."""
+    terms, strongest = fit.terms, links.max(axis=1)
+    pairs: dict[frozenset[int], str] = {}
+    for term in np.argsort(-strongest, kind="stable")[: np.count_nonzero(strongest)].tolist():
+        other = int(links[term].argmax())
+        phrase = f"{quoted([terms[term], terms[other]])} (|r| = {strongest[term]:.2f})"
+        pairs.setdefault(frozenset([term, other]), phrase)
+    return "; ".join(list(pairs.values())[:_MOST_PAIRS])

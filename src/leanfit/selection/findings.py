@@ -1,0 +1,206 @@
+"""The result of `inference()`: what the data support, allowing for the search."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from leanfit.data.table import NativeTable
+from leanfit.display import Block, Code, Grid, Heading, Paragraph, counts, labels, numbers, p_values
+from leanfit.errors import listing, quoted
+from leanfit.models.fit import Fit
+from leanfit.numerics.arrays import Floats
+from leanfit.prose.model import p_phrase
+from leanfit.results import Result, TableKind
+from leanfit.selection.hypotheses import Hypothesis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_NAMED = 12
+
+
+class Finding(NamedTuple):
+    hypothesis: Hypothesis
+    df: float
+    estimate: float
+    conf_low: float
+    conf_high: float
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ValidTests(Result):
+    """Tests and intervals whose error rate holds for the whole table at once."""
+
+    fit: Fit
+    level: float
+    findings: Sequence[Finding]
+    is_split: bool  # whether other rows picked the terms of `fit`
+    notes: tuple[str, ...]
+
+    @property
+    def table_kind(self) -> TableKind:
+        return self.fit.table_kind
+
+    def tidy(self) -> NativeTable:
+        """A row for all terms, each group of correlated variables, each variable and each term.
+
+        `p_value` is adjusted, so it can be compared with alpha as it stands.
+        """
+        return self._table(
+            {
+                "term": [each.hypothesis.label for each in self.findings],
+                "df": np.array([int(each.df) for each in self.findings], dtype=int),
+                **{name: _values(self.findings, name) for name in Finding._fields[2:]},
+                "kind": [each.hypothesis.kind for each in self.findings],
+            }
+        )
+
+    def glance(self) -> NativeTable:
+        """The test of all terms, and how many single variables or terms are supported."""
+        p = self.findings[0].p_value if self.findings else np.nan
+        return self._row(n=self.fit.frame.n_rows, p_value=p, n_supported=len(self._singled_out))
+
+    def plot(self) -> "Figure":
+        """The adjusted p-values."""
+        from leanfit.charts.comparisons import p_value_bars
+        from leanfit.charts.style import panels
+
+        shown = self._shown
+        figure, (axes,) = panels(1, rows_of_text=len(shown))
+        names = [_row_name(each.hypothesis) for each in shown]
+        p_value_bars(axes, names, _values(shown, "p_value"))
+        return figure
+
+    def unsupported(self, terms: Iterable[str]) -> list[str]:
+        """Those of the terms that tests could have singled out, and did not."""
+        if not self._supported:
+            return []
+        formula = self.fit.frame.design.formula
+        is_backed = np.zeros(len(formula.terms), dtype=bool)
+        for each in self._singled_out:
+            is_backed[each.hypothesis.terms.argmax()] = True
+        is_backed = formula.hierarchy.closure(is_backed)
+        backed = {term for term, is_in in zip(self.fit.terms, is_backed, strict=True) if is_in}
+        return [term for term in terms if term not in backed]
+
+    def blocks(self) -> list[Block]:
+        return [Heading("Tests that allow for the search", 1), Code(self.fit.formula), self.grid()]
+
+    def grid(self) -> Grid:
+        shown = self._shown
+        depths: dict[Hypothesis, int] = {}
+        for node in (each.hypothesis for each in shown):
+            above = [depths[up] + 1 for up in node.parents if up in depths and up.kind != "all"]
+            depths[node] = max(above, default=0)
+        fields = [
+            labels("Terms", ["· " * depth + _row_name(node) for node, depth in depths.items()]),
+            counts("df", _values(shown, "df")),
+            numbers("Estimate", _values(shown, "estimate")),
+            numbers("Low", _values(shown, "conf_low")),
+            numbers("High", _values(shown, "conf_high")),
+            p_values("Adjusted p", _values(shown, "p_value")),
+        ]
+        model = "the maximal model, whose form no search chose"
+        if self.is_split:
+            model = "a model that the other half of the data chose"
+        footnote = (
+            f"Each row removes its terms from {model}. The p-values and the "
+            f"{100 * self.level:g}% intervals hold for all the rows at once."
+        )
+        if len(shown) < len(self.findings):
+            footnote += (
+                " Correlated variables are tested together first: `inference().tidy()` has every"
+                " group and variable."
+            )
+        return Grid(fields, "What the data support", footnote)
+
+    def sentences(self) -> list[Block]:
+        return [Paragraph(self._conclusion() if self._supported else self._why_none())]
+
+    def _why_none(self) -> str:
+        caveat = "That does not show that none has an effect."
+        if not self.findings and self.is_split:
+            return f"No predictor is supported: half of the rows picked none to test. {caveat}"
+        if not self.findings:
+            return "There are no terms to test."
+        top = self.findings[0]
+        if not top.df:
+            return "No term varies enough to be tested."
+        if np.isnan(top.p_value):
+            return "The model fits perfectly, which leaves no error to test its terms against."
+        terms = (
+            "the terms picked on half of the rows" if self.is_split else "all the terms together"
+        )
+        where = " on the other half" if self.is_split else ""
+        return (
+            f"No predictor is supported: {terms} do no better{where} than chance might "
+            f"({p_phrase(top.p_value)}). {caveat}"
+        )
+
+    def _conclusion(self) -> str:
+        sentences = []
+        if singles := self._singled_out:
+            named = [
+                f"{quoted([one.hypothesis.label])} ({p_phrase(one.p_value)})" for one in singles
+            ]
+            sentences.append(
+                f"Allowing for the search, the data support {listing(named, most=_MOST_NAMED)}."
+            )
+        response, resolved = quoted([self.fit.frame.design.formula.response]), self._resolved
+        for each in self._supported:
+            node = each.hypothesis
+            if not node.is_joint or node in resolved:
+                continue
+            subject = "At least one predictor"
+            if node.kind == "group":
+                subject = f"{quoted(node.names)} are correlated. At least one of them"
+            sentences.append(
+                f"{subject} is associated with {response} ({p_phrase(each.p_value)}), "
+                "but these tests cannot say which."
+            )
+        return " ".join(sentences)
+
+    @property
+    def _supported(self) -> list[Finding]:
+        return [each for each in self.findings if each.p_value <= 1 - self.level]
+
+    @property
+    def _singled_out(self) -> list[Finding]:
+        """The supported variables and terms, in the formula's order."""
+        singles = [each for each in self._supported if not each.hypothesis.is_joint]
+        return sorted(singles, key=lambda each: int(each.hypothesis.terms.argmax()))
+
+    @property
+    def _resolved(self) -> set[Hypothesis]:
+        """The hypotheses with a supported one below them."""
+        return {parent for each in self._supported for parent in each.hypothesis.parents}
+
+    @property
+    def _shown(self) -> list[Finding]:
+        """All but the groups that their parts speak for, and the parts of unsupported groups."""
+        supported, resolved = {each.hypothesis for each in self._supported}, self._resolved
+        closed: set[Hypothesis] = set()
+        shown = []
+        for each in self.findings:
+            node = each.hypothesis
+            is_hidden = not closed.isdisjoint(node.parents)
+            if is_hidden or (node.kind == "group" and node not in supported):
+                closed.add(node)
+            if not (is_hidden or (node.kind == "group" and node in resolved)):
+                shown.append(each)
+        return shown
+
+
+def _values(findings: Sequence[Finding], name: str) -> Floats:
+    return np.array([getattr(each, name) for each in findings], dtype=float)
+
+
+def _row_name(node: Hypothesis) -> str:
+    if node.kind == "group":
+        return listing(node.names)
+    if not node.is_joint and node.terms.sum() > 1 and " + " not in node.label:
+        return f"{node.label} and the terms with it"
+    return node.label
