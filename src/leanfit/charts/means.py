@@ -1,0 +1,81 @@
+"""Charts of group means and of their comparisons."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from leanfit.charts.points import floats
+from leanfit.charts.style import (
+    BLUE,
+    FAINT,
+    INK,
+    MARKERS,
+    NOTE_SIZE,
+    PALETTE,
+    VERMILION,
+    footnote,
+    label,
+    name_columns,
+    name_rows,
+)
+from leanfit.charts.text import fit, literal
+
+_SMALLEST_P = 1e-6
+
+
+def lettered(
+    axes: Axes, names: Sequence[str], centres: ArrayLike, letters: Sequence[str], xlabel: str
+) -> None:
+    """A point for each level, with its letters beside it."""
+    x = floats(centres)
+    axes.plot(x, np.arange(len(x)), "D", color=BLUE, markersize=5.5)
+    for row in np.flatnonzero(np.isfinite(x)).tolist():
+        axes.annotate(
+            fit(letters[row], 1.0, NOTE_SIZE), (x[row], row), (7, 0), textcoords="offset points",
+            va="center", size=NOTE_SIZE + 1, color=INK,
+        )  # fmt: skip
+    axes.margins(x=0.2)
+    name_rows(axes, names)
+    label(axes, xlabel)
+    footnote(axes, "A shared letter: not found to differ")
+
+
+def adjusted_p(axes: Axes, names: Sequence[str], p_values: ArrayLike, alpha: float) -> None:
+    """Points that move right as p shrinks. Those past the line at `alpha` are solid."""
+    p = np.clip(floats(p_values), _SMALLEST_P, 1)
+    rows = np.arange(len(p))
+    for which, face in ((p <= alpha, BLUE), (p > alpha, "white")):
+        axes.plot(p[which], rows[which], "o", color=BLUE, markerfacecolor=face, clip_on=False)
+    axes.axvline(alpha, color=VERMILION, linestyle="--", linewidth=1)
+    axes.set_xscale("log")
+    axes.set_xlim(1, _SMALLEST_P)
+    axes.set_xticks([1, 0.01, 1e-4, _SMALLEST_P], ["1", "0.01", "0.0001", "0.000001\nor less"])
+    axes.minorticks_off()
+    name_rows(axes, names)
+    label(axes, "Adjusted p-value")
+    footnote(axes, f"Dashed: p = {alpha:g}")
+
+
+def interaction(
+    axes: Axes,
+    means: ArrayLike,
+    columns: Sequence[str],
+    traces: Sequence[str],
+    names: tuple[str, str, str],
+) -> None:
+    """A line for each row of `means`. `names` are those of the columns, traces and response."""
+    for n, row in enumerate(floats(means)[: len(PALETTE)]):
+        axes.plot(row, color=PALETTE[n], marker=MARKERS[n], markersize=5.5, linewidth=1.4)
+    shown = [fit(trace, 1.2, NOTE_SIZE) for trace in traces[: len(PALETTE)]]
+    legend = axes.legend(
+        axes.lines, shown, title=fit(names[1], 1.2, NOTE_SIZE), loc="upper left",
+        bbox_to_anchor=(1, 1), fontsize=NOTE_SIZE, title_fontsize=NOTE_SIZE, edgecolor=FAINT,
+    )  # fmt: skip
+    for text in (*legend.get_texts(), legend.get_title()):
+        text.set(color=INK, **literal())
+    name_columns(axes, columns)
+    label(axes, names[0], f"Mean {names[2]}")
+    rest = f"The first {len(shown)} of {len(traces):,} lines" if len(shown) < len(traces) else ""
+    footnote(axes, "Lines that are not parallel suggest an interaction", rest)

@@ -1,0 +1,240 @@
+"""The result of comparing every pair of levels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leanfit.data.table import NativeTable
+from leanfit.display import Block, Grid, Heading, Note, Paragraph, labels, numbers, p_values
+from leanfit.errors import LeanfitError, counted, listing
+from leanfit.kernels.letters import letter_groups
+from leanfit.kernels.studentized_range import range_critical, range_upper
+from leanfit.numerics.arrays import Floats, Ints, Numbers, quiet
+from leanfit.prose.model import p_phrase
+from leanfit.results import Result, TableKind
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_LEVELS = 3_000
+_MOST_SHOWN = 45  # all the pairs of ten levels
+_LETTER_KEY = "Levels that share a letter were not found to differ."
+
+
+def pairs(count: int) -> tuple[Ints, Ints]:
+    """The earlier and the later level of each pair, in the order B-A, C-A, C-B."""
+    if count > _MOST_LEVELS:
+        raise LeanfitError(
+            f"{count:,} levels make {count * (count - 1) // 2:,} pairs, and the limit is "
+            f"{_MOST_LEVELS:,} levels. Pick the levels of interest with `subset`."
+        )
+    first, second = np.nonzero(np.arange(count)[:, None] < np.arange(count))
+    return first, second
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down adjustment. A missing p-value stays missing, and is not counted."""
+    p = np.asarray(p, dtype=float)
+    order = p.argsort()[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+@quiet
+def range_columns(
+    estimate: Floats, std_error: Floats, k: int, df: Numbers, alpha: float
+) -> dict[str, Floats]:
+    """Tests and intervals that hold together for all the differences among `k` means."""
+    std_error = np.where(std_error > 0, std_error, np.nan)
+    statistic, margin = estimate / std_error, range_critical(alpha, k, df) / 2**0.5 * std_error
+    return {
+        "estimate": estimate,
+        "std_error": std_error,
+        "df": np.full(len(estimate), df, dtype=float),
+        "conf_low": estimate - margin,
+        "conf_high": estimate + margin,
+        "statistic": statistic,
+        "p_value": range_upper(np.abs(statistic) * 2**0.5, k, df),
+    }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Pairwise(Result):
+    """Each level against each earlier one, with p-values that allow for the number of pairs."""
+
+    title: str
+    kind: TableKind
+    subject: str  # what is compared, such as "mean `yield`"
+    levels: tuple[str, ...]
+    centres: Floats
+    columns: Mapping[str, Floats]
+    alpha: float
+    notes: tuple[str, ...] = ()
+    symbol: str = "t"
+    remark: str = ""  # a sentence on how the comparisons were made
+    alternative: str = "two-sided"
+    null_value: float = 0.0  # 1 where the estimates are ratios
+
+    @property
+    def table_kind(self) -> TableKind:
+        return self.kind
+
+    @cached_property
+    def contrasts(self) -> list[str]:
+        """The name of each pair. Spaces keep it readable where a level has a hyphen."""
+        link = " - " if any("-" in level for level in self.levels) else "-"
+        link, levels = " / " if self.null_value else link, self.levels
+        return [f"{later}{link}{one}" for n, one in enumerate(levels, 1) for later in levels[n:]]
+
+    def tidy(self) -> NativeTable:
+        """A row for each pair: `contrast estimate conf_low conf_high statistic p_value`."""
+        return self._table({"contrast": self.contrasts, **self.columns})
+
+    def glance(self) -> NativeTable:
+        """One row: the method, and how many pairs differ."""
+        return self._row(
+            test=self.title,
+            n_levels=len(self.levels),
+            n_pairs=len(self._p),
+            n_different=len(self._different),
+            alpha=self.alpha,
+        )
+
+    def letters(self) -> NativeTable:
+        """`level estimate letters`, highest first. Levels that share no letter differ."""
+        names, centres, letters = self._lettered
+        return self._table({"level": names, "estimate": centres, "letters": letters})
+
+    def write_up(self) -> str:
+        """A sentence to paste into a report."""
+        return f"{self._finding()[:-1]} ({self.title}).".replace("`", "")
+
+    def blocks(self) -> list[Block]:
+        heading = Heading(self.title[0].upper() + self.title[1:], 1)
+        grids = [self._pair_grid(), *([self._letter_grid()] if self._has_letters else [])]
+        return [heading, Paragraph(self._method()), *grids]
+
+    def sentences(self) -> list[Block]:
+        sentences = [self._finding()]
+        if (self._p > self.alpha).any():
+            sentences.append("A pair that was not found to differ may still do so.")
+        return [Paragraph(" ".join([*sentences, self._method()])), *map(Note, self.notes)]
+
+    def plot(self) -> "Figure":
+        """The interval of each difference, or its p-value if it has none, and the letter groups."""
+        from leanfit.charts.comparisons import intervals
+        from leanfit.charts.means import adjusted_p, lettered
+        from leanfit.charts.style import label, panels
+
+        rows, subject = self._shown, self.subject.replace("`", "")
+        names = [self.contrasts[row] for row in rows]
+        figure, grid = panels(1 + self._has_letters, rows_of_text=len(rows))
+        if self._has_intervals:
+            ends = (self.columns[name][rows] for name in ("estimate", "conf_low", "conf_high"))
+            estimate, low, high = ends
+            measure = "Ratio of" if self.null_value else "Difference in"
+            intervals(grid[0], names, estimate, low, high, f"{measure} {subject}", self.null_value)
+        else:
+            adjusted_p(grid[0], names, self._p[rows], self.alpha)
+        label(grid[0], title=self._selection)
+        if self._has_letters:
+            levels, centres, letters = self._highest
+            lettered(grid[1], levels, centres, letters, subject[0].upper() + subject[1:])
+        return figure
+
+    @property
+    def _p(self) -> Floats:
+        return self.columns["p_value"]
+
+    @property
+    def _has_intervals(self) -> bool:
+        return "conf_low" in self.columns and not np.isnan(self.columns["conf_low"]).all()
+
+    @property
+    def _has_letters(self) -> bool:
+        """One-tailed tests cannot group levels: a pair may be far apart the other way."""
+        return self.alternative == "two-sided" and not np.isnan(self._p).all()
+
+    @property
+    def _different(self) -> Ints:
+        rows = np.flatnonzero(self._p <= self.alpha)
+        return rows[self._p[rows].argsort(kind="stable")]
+
+    @property
+    def _shown(self) -> Ints:
+        return np.sort(self._p.argsort(kind="stable")[:_MOST_SHOWN])
+
+    @property
+    def _selection(self) -> str:
+        count = len(self._p)
+        return f"The {_MOST_SHOWN} clearest of {count:,} pairs" if count > _MOST_SHOWN else ""
+
+    @cached_property
+    def _lettered(self) -> tuple[list[str], Floats, list[str]]:
+        if self.alternative != "two-sided":
+            raise LeanfitError('Letter groups need `alternative="two-sided"`.')
+        count, order = len(self.levels), (-self.centres).argsort(kind="stable")
+        differs, is_tested = np.zeros((2, count, count), dtype=bool)
+        differs[pairs(count)], is_tested[pairs(count)] = self._p <= self.alpha, ~np.isnan(self._p)
+        tested = order[(is_tested | is_tested.T).any(axis=0)[order]]
+        found = letter_groups(~(differs | differs.T)[np.ix_(tested, tested)])
+        letters = dict(zip(tested.tolist(), found, strict=True))
+        names = [self.levels[n] for n in order]
+        return names, self.centres[order], [letters.get(n, "") for n in order.tolist()]
+
+    @property
+    def _highest(self) -> tuple[list[str], Floats, list[str]]:
+        names, centres, letters = self._lettered
+        return names[:_MOST_SHOWN], centres[:_MOST_SHOWN], letters[:_MOST_SHOWN]
+
+    def _method(self) -> str:
+        figures = "p-values and intervals" if self._has_intervals else "p-values"
+        sentences = [f"Each pair is compared on the {self.subject}.", self.remark]
+        if self.alternative != "two-sided":
+            side = "lower" if self.alternative == "less" else "higher"
+            sentences.append(f"The alternative is that the level named first is {side}.")
+        if len(self._p) > 1:
+            sentences.append(f"The {figures} allow for making {len(self._p):,} comparisons.")
+        return " ".join(filter(None, sentences))
+
+    def _finding(self) -> str:
+        if np.isnan(self._p).all():
+            return "No pair could be tested."
+        level = f"At the {100 * self.alpha:g}% level,"
+        if not len(rows := self._different):
+            return f"{level} there was no clear difference in the {self.subject} for any pair."
+        first, second = pairs(len(self.levels))
+        claims = []
+        for row in rows[:6].tolist():
+            low, high = self.levels[first[row]], self.levels[second[row]]
+            if self.columns["estimate"][row] < self.null_value:
+                low, high = high, low
+            claims.append(f"for `{high}` than for `{low}` ({p_phrase(self._p[row])})")
+        if len(rows) > len(claims):
+            claims.append(f"differed in {counted(len(rows) - len(claims), 'more pair')}")
+        return f"{level} the {self.subject} was higher {listing(claims)}."
+
+    def _pair_grid(self) -> Grid:
+        rows, level = self._shown, f"{100 * (1 - self.alpha):g}%"
+        headers = {"estimate": "Ratio" if self.null_value else "Difference"}
+        if self._has_intervals:
+            headers |= {"conf_low": f"{level} low", "conf_high": f"{level} high"}
+        fields = [
+            labels("Contrast", [self.contrasts[row] for row in rows]),
+            *(numbers(header, self.columns[name][rows]) for name, header in headers.items()),
+            numbers(self.symbol, self.columns["statistic"][rows], decimals=2),
+            p_values("Adjusted p", self._p[rows]),
+        ]
+        return Grid(fields, footnote=self._selection and f"{self._selection}. `tidy()` has all.")
+
+    def _letter_grid(self) -> Grid:
+        names, centres, letters = self._highest
+        hidden = len(self.levels) - len(names)
+        header = (self.subject[0].upper() + self.subject[1:]).replace("`", "")
+        fields = [labels("Level", names), numbers(header, centres), labels("Letters", letters)]
+        rest = f" `letters()` has {hidden:,} more." if hidden else ""
+        return Grid(fields, footnote=_LETTER_KEY + rest)
