@@ -61,7 +61,7 @@ def agree(ours, theirs, rtol=1e-6):
 def row(work, seconds, peer, peer_seconds, goal=2):
     """Print one line of the manual's table."""
     ratio = peer_seconds / seconds
-    cells = [work, _duration(seconds), f"{peer} {_duration(peer_seconds)}", f"{ratio:.1f}", goal]
+    cells = [work, duration(seconds), f"{peer} {duration(peer_seconds)}", f"{ratio:.1f}", goal]
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
@@ -69,5 +69,5 @@ def header():
     print("| work | leanfit | peer | ratio | goal |\n|---|---|---|---|---|")
 
 
-def _duration(seconds):
+def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"

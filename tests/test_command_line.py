@@ -3,28 +3,11 @@
 import re
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from support import data
 
-from leanfit.cli import main
-
 FORMULA = "Volume ~ Girth + Height"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["leanfit", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=stop.value.code, out=" ".join(out.split()), err=err)
-
-    return command
 
 
 def test_fit_prints_a_file_as_it_does_a_bundled_set(run):

@@ -9,26 +9,61 @@ from leanfit.errors import LeanfitError, LeanfitWarning
 _HOMES = {
     "add1": "inference.single_terms",
     "anova": "inference.anova",
+    "aov": "classical.aov",
     "best_subsets": "selection.subsets",
+    "chisq_test": "classical.chisq",
     "compare": "inference.compare",
+    "compare_groups": "classical.choice",
+    "cor_test": "classical.correlation",
+    "correlations": "classical.correlations",
     "cross_validate": "selection.validation",
     "dataset": "data.datasets",
     "dataset_names": "data.datasets",
+    "describe": "classical.describe",
     "drop1": "inference.single_terms",
+    "dunn_test": "classical.follow_up",
+    "fisher_test": "classical.fisher",
+    "friedman_test": "classical.rank_groups",
+    "games_howell": "classical.follow_up",
     "glm": "models.generalised_fit",
+    "kruskal_test": "classical.rank_groups",
+    "levene_test": "classical.spread",
     "lm": "models.linear",
     "merge_levels": "selection.levels",
     "model": "models.automatic",
+    "normality_test": "classical.normality",
+    "oneway_test": "classical.oneway",
     "read": "data.files",
     "report": "reporting.page",
     "select": "selection.recommend",
     "simplify": "selection.simplify",
     "stability": "selection.stability",
+    "stack": "classical.stack",
     "stepwise": "selection.stepwise",
+    "t_test": "classical.t_tests",
+    "tukey": "inference.tukey",
+    "wilcoxon_test": "classical.wilcoxon",
     "zero_slope": "selection.slopes",
 }
 
 if TYPE_CHECKING:
+    from leanfit.classical.aov import aov as aov
+    from leanfit.classical.chisq import chisq_test as chisq_test
+    from leanfit.classical.choice import compare_groups as compare_groups
+    from leanfit.classical.correlation import cor_test as cor_test
+    from leanfit.classical.correlations import correlations as correlations
+    from leanfit.classical.describe import describe as describe
+    from leanfit.classical.fisher import fisher_test as fisher_test
+    from leanfit.classical.follow_up import dunn_test as dunn_test
+    from leanfit.classical.follow_up import games_howell as games_howell
+    from leanfit.classical.normality import normality_test as normality_test
+    from leanfit.classical.oneway import oneway_test as oneway_test
+    from leanfit.classical.rank_groups import friedman_test as friedman_test
+    from leanfit.classical.rank_groups import kruskal_test as kruskal_test
+    from leanfit.classical.spread import levene_test as levene_test
+    from leanfit.classical.stack import stack as stack
+    from leanfit.classical.t_tests import t_test as t_test
+    from leanfit.classical.wilcoxon import wilcoxon_test as wilcoxon_test
     from leanfit.data.datasets import dataset as dataset
     from leanfit.data.datasets import dataset_names as dataset_names
     from leanfit.data.files import read as read
@@ -36,6 +71,7 @@ if TYPE_CHECKING:
     from leanfit.inference.compare import compare as compare
     from leanfit.inference.single_terms import add1 as add1
     from leanfit.inference.single_terms import drop1 as drop1
+    from leanfit.inference.tukey import tukey as tukey
     from leanfit.models.automatic import model as model
     from leanfit.models.generalised_fit import glm as glm
     from leanfit.models.linear import lm as lm

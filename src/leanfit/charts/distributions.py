@@ -85,7 +85,7 @@ def boxes(
     ylabel: str,
     scale: Sequence[str] = (),
 ) -> None:
-    """A box for each sample, over its points. `scale` names the values 1, 2, 3 of an ordered one."""
+    """A box for each sample, over its points. `scale` names ordered values 1, 2, 3 and so on."""
     shown, random = [floats(sample) for sample in samples[:_MOST_BOXES]], np.random.default_rng(0)
     has_points = sum(map(len, shown)) <= _MOST_POINTS
     line = {"color": INK, "linewidth": 1}

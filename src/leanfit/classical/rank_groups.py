@@ -122,8 +122,8 @@ def same_shape_check(groups: Groups) -> Assumption:
     return Assumption(
         "same spread",
         "doubtful",
-        f"The spreads differ (Levene's {p_phrase(p_value)}), so read the result as one about "
-        "ranks and not medians, and its p-value as approximate.",
+        f"The spreads differ (Levene's {p_phrase(p_value)}), so the result is about "
+        "ranks and not medians, and its p-value is approximate.",
     )
 
 
@@ -135,10 +135,10 @@ class RankTest(HypothesisTest):
     def hypotheses(self) -> Hypotheses:
         groups = self._groups
         subject = f"values of `{groups.response}`" if groups.response else "values"
-        within = "within blocks, " if isinstance(self.samples, Matched) else ""
+        within = " within blocks" if isinstance(self.samples, Matched) else ""
         return Hypotheses(
-            f"{within}{subject} have the same distribution for all of {groups.collective}",
-            f"{within}{subject} tend to rank higher for some of {groups.collective} than for others",
+            f"{subject}{within} have the same distribution for all of {groups.collective}",
+            f"{subject}{within} tend to rank higher for some of {groups.collective} than for others",
         )
 
     def details(self) -> list[Block]:

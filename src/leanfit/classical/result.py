@@ -76,13 +76,13 @@ class HypothesisTest(Result):
 
     def tidy(self) -> NativeTable:
         """One row: the test, the estimate with its interval, and the effect size."""
-        return self._row(**self._numbers())
+        return self._row(**self.figures())
 
     def glance(self) -> NativeTable:
         """The row of `tidy`, with the test's name, its settings and the counts."""
         return self._row(
             test=self.title,
-            **self._numbers(),
+            **self.figures(),
             **self.question._asdict(),
             rejected=self.rejected,
             n=self.n,
@@ -147,7 +147,8 @@ class HypothesisTest(Result):
     def missing_text(self) -> str:
         return f"Left out for missing values: {self.n_missing:,}."
 
-    def _numbers(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float]:
+        """The columns of `tidy`."""
         test, estimate = self.test, self.estimate
         dfs = test.reference.dfs if test.reference else ()
         return {
@@ -173,13 +174,14 @@ class HypothesisTest(Result):
             if is_two_tailed
             else ""
         )
+        figures = f"{self._statistic_text()}, {p_phrase(self.p_value)}"
         decision = "at or below" if self.rejected else "above"
         verb = "reject" if self.rejected else "do not reject"
         return {
             "Null hypothesis": f"{null}.",
             "Alternative hypothesis": f"{alternative}.",
             "Rejection level": f"{alpha}{tails}.",
-            "Test statistic": f"{self._statistic_text()}, {p_phrase(self.p_value)}. {self._critical_text()}".strip(),
+            "Test statistic": f"{figures}. {self._critical_text()}".strip(),
             "Decision": f"p is {decision} {alpha}, so {verb} the null hypothesis.",
             "Conclusion": self._conclusion()[0].lower() + self._conclusion()[1:],
         }

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from leanfit.data import Column, Factor, Table, as_column, as_table
 from leanfit.data.columns import as_factor, is_missing
@@ -118,7 +119,7 @@ def measured(variables: Sequence[Variable], as_ranks: bool) -> tuple[list[Floats
     """Each variable as numbers. A rank method also takes ordered factors, and gets their levels."""
     factors = [v for v in variables if isinstance(v.column, Factor) and not v.column.is_boolean]
     if not factors:
-        return [numbers(variable.column) for variable in variables], ()
+        return [_widened(variable.column) for variable in variables], ()
     name, first = factors[0]
     assert isinstance(first, Factor)
     if not (as_ranks and first.ordered):
@@ -140,6 +141,13 @@ def measured(variables: Sequence[Variable], as_ranks: bool) -> tuple[list[Floats
     return [np.where(each < 0, np.nan, each + 1.0) for each in codes], first.levels
 
 
+def _widened(column: Column) -> Floats:
+    """As doubles. A 32-bit 4.7 becomes 4.7, where a cast would give 4.69999981 and break ties."""
+    if isinstance(column, np.ndarray) and column.dtype == np.float32:
+        return pl.Series(column).cast(pl.String).cast(pl.Float64).to_numpy()
+    return numbers(column)
+
+
 _ORDER_HINT = 'If it has an order, write `factor(x, levels = c("low", "high"), ordered = TRUE)`.'
 
 
@@ -158,7 +166,7 @@ class Groups:
 
     @cached_property
     def starts(self) -> Ints:
-        return self.sizes.cumsum() - self.sizes
+        return np.asarray(self.sizes.cumsum() - self.sizes)
 
     @property
     def samples(self) -> list[Floats]:

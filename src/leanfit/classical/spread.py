@@ -125,7 +125,7 @@ class LeveneTest(HypothesisTest):
     groups: Groups
 
     def hypotheses(self) -> Hypotheses:
-        groups, centre = self.groups, "spread of" if self.groups.response else "spread"
+        groups, centre = self.groups, "spread"
         if len(groups.names) == 2:
             return between_two(centre, groups.response, groups.names, 0, self.question)
         return among_several(centre, groups.response, groups.collective)
@@ -135,7 +135,7 @@ class LeveneTest(HypothesisTest):
         side = "within" if times <= 2 else "beyond"
         rule = (
             f"The variance ratio is {side} the factor of 2 that some courses allow. That is only a "
-            "rule of thumb: small samples often pass it by chance, and Welch's test needs neither."
+            "rule of thumb: small samples often exceed it by chance. Do not pick a test by it."
         )
         return [
             group_grid(self.groups, {"SD": np.sqrt(variances), "Variance": variances}),

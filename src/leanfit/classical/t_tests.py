@@ -164,12 +164,15 @@ def _t_test(
         )
     test = refer("t", (estimate - mu) / variance**0.5, StudentT(df), asked)
     margin = abs(test.critical_value) * variance**0.5
+    measure = Measure(name, estimate, *asked.interval(estimate - margin, estimate + margin))
+    if centre == "geometric mean":
+        measure = Measure("ratio of geometric means", *np.exp(measure[1:]))
     return TTest(
         title=title,
         kind=PolarsTable if samples is None else samples.kind,
         question=asked,
         test=test,
-        estimate=Measure(name, estimate, *asked.interval(estimate - margin, estimate + margin)),
+        estimate=measure,
         effect=Measure("Cohen's d", (estimate - mu) / spread**0.5),
         n=sum(each.n for each in summaries),
         n_missing=0 if samples is None else samples.n_missing,

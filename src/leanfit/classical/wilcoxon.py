@@ -118,7 +118,7 @@ def rank_sum_of(groups: Groups, mu: float, asked: Question) -> "RankSumTest":
     is_exact = max(m, n) < _EXACT_BELOW and not ranks.ties
     reference = rank_sum_distribution(m, n) if is_exact else Normal(m * n / 2, variance**0.5, 0.5)
     return RankSumTest(
-        title="Mann-Whitney (Wilcoxon rank-sum) test",
+        title="Mann-Whitney test",
         kind=groups.kind,
         question=asked,
         test=refer("W", statistic, reference, asked),
@@ -184,7 +184,9 @@ class SignedRankTest(HypothesisTest):
         skew = skewness(self.values)
         if self.n < 8 or np.isnan(skew):
             return [INDEPENDENCE, Assumption("symmetry", "unchecked", "Too few values to judge.")]
-        evidence = f"The skewness is {number(skew, 2)}."
+        evidence = (
+            f"The skewness is {number(skew, 2)} (standard error {skewness_error(self.n):.2g})."
+        )
         if abs(skew) > max(2.58 * skewness_error(self.n), 0.5):
             advice = "Without symmetry, this is not a test of the median. Try a transform."
             return [INDEPENDENCE, Assumption("symmetry", "doubtful", f"{evidence} {advice}")]
@@ -205,7 +207,8 @@ class SignedRankTest(HypothesisTest):
         names, response = self.samples.names, self.samples.response
         if len(names) == 1:
             return f"the centre of `{names[0]}`"
-        return f"the typical difference{f' in `{response}`' if response else ''}, `{names[0]}` less `{names[1]}`,"
+        measured = f" in `{response}`" if response else ""
+        return f"the typical difference{measured}, `{names[0]}` less `{names[1]}`,"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -57,7 +57,7 @@ def between_two(
 ) -> Hypotheses:
     """That two samples have the same centre, such as their "mean", or ones `shift` apart."""
     first, second = (f"`{name}`" for name in names)
-    subject = f"the {centre} `{response}`" if response else f"the {centre}"
+    subject = f"the {centre} of `{response}`" if response else f"the {centre}"
     if shift:
         return against_value(f"{subject} for {first} less that for {second}", shift, asked)
     relation = asked.words("", "lower", "higher")
@@ -70,7 +70,7 @@ def between_two(
 
 
 def among_several(centre: str, response: str, collective: str) -> Hypotheses:
-    subject = f"the {centre} `{response}`" if response else f"the {centre}"
+    subject = f"the {centre} of `{response}`" if response else f"the {centre}"
     return Hypotheses(
         f"{subject} is the same for all of {collective}", f"{subject} differs among {collective}"
     )

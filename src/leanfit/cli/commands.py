@@ -3,11 +3,13 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import leanfit as lf
+from leanfit.cli import course
+from leanfit.cli.inputs import table_named
 from leanfit.cli.options import (
     Cost,
     Criterion,
@@ -34,6 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(course.app)
 
 
 def main() -> None:
@@ -79,7 +82,7 @@ def fit(
 ) -> None:
     """Fit one model and print it."""
     fitted = lf.model(
-        formula, _table(file, formula), family, link, weights, subset, firth, keep_family
+        formula, table_named(file, formula), family, link, weights, subset, firth, keep_family
     )
     show(fitted.summary().blocks)
 
@@ -101,7 +104,7 @@ def select(
     subset: Subset = None,
 ) -> None:
     """Search for the simplest adequate model and print it."""
-    maximal = lf.model(formula, _table(file, formula), family, link, weights, subset, firth)
+    maximal = lf.model(formula, table_named(file, formula), family, link, weights, subset, firth)
     show(search(maximal, method, criterion, keep, max_terms, cost, time_limit).summary().blocks)
 
 
@@ -124,19 +127,7 @@ def report(
 ) -> None:
     """Do as select does, and write the analysis as an HTML page."""
     page = output or Path(f"{Path(file).stem}-report.html")
-    maximal = lf.model(formula, _table(file, formula), family, link, weights, subset, firth)
+    maximal = lf.model(formula, table_named(file, formula), family, link, weights, subset, firth)
     chosen = search(maximal, method, criterion, keep, max_terms, cost, time_limit)
     lf.report(chosen, page, source=Path(file).name)
     show([*chosen.summary().blocks, Paragraph(f"Wrote {page}")])
-
-
-def _table(file: str, formula: str) -> Any:
-    """A file of that name, or else a bundled data set."""
-    if "~" in file and "~" not in formula:
-        raise lf.LeanfitError("The file comes first, and the formula second.")
-    if not file.isidentifier() or Path(file).is_file():
-        return lf.read(file)
-    try:
-        return lf.dataset(file)
-    except lf.LeanfitError as error:
-        raise lf.LeanfitError(f"No file `{file}`. {error}") from None

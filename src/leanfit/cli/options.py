@@ -37,3 +37,4 @@ Link = Annotated[
 ]
 Firth = Annotated[bool, Option("--firth", help="Firth's penalised fit, for separated data.")]
 KeepFamily = Annotated[bool, Option("--keep-family", help="Even if the response is overdispersed.")]
+Alpha = Annotated[float, Option(help="The rejection level.")]

@@ -1,0 +1,109 @@
+"""Several treatments within blocks: the one-way repeated-measures test, and its follow-up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leanfit.classical.matched import Matched
+from leanfit.classical.normality import normality_check
+from leanfit.classical.outcome import Assumption, Measure, Question, refer_upper
+from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
+from leanfit.display import Block, number
+from leanfit.errors import LeanfitError
+from leanfit.inference.pairwise import Pairwise, holm
+from leanfit.kernels.sphericity import sphericity
+from leanfit.numerics.arrays import Floats
+from leanfit.numerics.references import FisherF
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def block_residuals(blocks: Matched) -> Floats:
+    """What neither the blocks nor the treatments account for."""
+    within = blocks.matrix - blocks.matrix.mean(axis=1, keepdims=True)
+    return np.asarray(within - within.mean(axis=0))
+
+
+def repeated_of(blocks: Matched, alpha: float, centre: str = "mean") -> "RepeatedTest":
+    """The F test, always with the Greenhouse-Geisser correction."""
+    (n, k), residuals = blocks.matrix.shape, block_residuals(blocks)
+    if np.abs(residuals).max() <= blocks.noise:
+        raise LeanfitError("The differences within blocks are constant, so there is no error.")
+    between, error = n * k * blocks.matrix.mean(axis=0).var(), np.square(residuals).sum()
+    epsilon = sphericity(blocks.matrix).epsilon
+    reference = FisherF(epsilon * (k - 1), epsilon * (k - 1) * (n - 1))
+    return RepeatedTest(
+        title="repeated-measures ANOVA with the Greenhouse-Geisser correction",
+        kind=blocks.kind,
+        question=Question(alpha),
+        test=refer_upper("F", between * (n - 1) / error, reference, alpha),
+        effect=Measure("partial eta²", between / (between + error)),
+        n=n,
+        n_missing=blocks.n_missing,
+        samples=blocks,
+        epsilon=epsilon,
+        centre=centre,
+    )
+
+
+def paired_follow_up(
+    blocks: Matched,
+    alpha: float,
+    subject: str,
+    test: Callable[[Matched, float, Question], HypothesisTest],
+) -> Pairwise:
+    """A paired test of each two treatments, with Holm's p-values and Bonferroni's intervals."""
+    pairs = list(combinations(range(len(blocks.names)), 2))
+    rows, title = np.full((len(pairs), 5), np.nan), "paired test"
+    for row, (first, second) in zip(rows, pairs, strict=True):
+        two = replace(
+            blocks,
+            names=(blocks.names[second], blocks.names[first]),
+            matrix=blocks.matrix[:, [second, first]],
+        )
+        try:
+            result = test(two, 0.0, Question(alpha / len(pairs)))
+        except LeanfitError:  # constant differences
+            continue
+        row[:], title = (*result.estimate[1:], result.statistic, result.p_value), result.title
+    rows[:, -1] = holm(rows[:, -1])
+    return Pairwise(
+        title=f"{title[0].upper()}{title[1:]}s with Holm's correction",
+        kind=blocks.kind,
+        subject=subject,
+        levels=blocks.names,
+        centres=blocks.matrix.mean(axis=0),
+        columns=dict(
+            zip(("estimate", "conf_low", "conf_high", "statistic", "p_value"), rows.T, strict=True)
+        ),
+        alpha=alpha,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RepeatedTest(HypothesisTest):
+    samples: Matched
+    epsilon: float
+    centre: str
+
+    def hypotheses(self) -> Hypotheses:
+        return among_several(self.centre, self.samples.response, self.samples.groups.collective)
+
+    def details(self) -> list[Block]:
+        return [moment_grid(self.samples.groups)]
+
+    def checks(self) -> list[Assumption]:
+        residuals = normality_check(block_residuals(self.samples).ravel(), "the residuals", self.n)
+        evidence = f"It is not assumed: the df are multiplied by {number(self.epsilon, 3)}."
+        return [INDEPENDENCE, residuals, Assumption("sphericity", "ok", evidence)]
+
+    def missing_text(self) -> str:
+        return f"Blocks left out for missing values: {self.n_missing:,}."
+
+    def draw(self, axes: "Axes") -> None:
+        self.samples.draw(axes)

@@ -1,0 +1,122 @@
+"""The commands of a first course: describe, test and anova."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import leanfit as lf
+from leanfit.cli.inputs import table_named
+from leanfit.cli.options import Alpha, File, Subset
+from leanfit.display import show
+
+app = typer.Typer()
+
+
+class Test(StrEnum):
+    auto = "auto"
+    t = "t"
+    wilcoxon = "wilcoxon"
+    oneway = "oneway"
+    kruskal = "kruskal"
+    dunn = "dunn"
+    friedman = "friedman"
+    levene = "levene"
+    normality = "normality"
+    chisq = "chisq"
+    fisher = "fisher"
+    cor = "cor"
+
+
+Variables = Annotated[
+    list[str] | None,
+    typer.Argument(help='A formula such as "y ~ group", or columns. By default, every column.'),
+]
+
+
+@app.command(epilog="Example: leanfit describe penguins --by species")
+def describe(
+    file: File,
+    columns: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None,
+    by: Annotated[
+        str | None, typer.Option(help="A column whose groups are described apart.")
+    ] = None,
+    correlations: Annotated[
+        bool, typer.Option("--correlations", help="Add the correlations.")
+    ] = False,
+    subset: Subset = None,
+) -> None:
+    """Summarise each column."""
+    table = table_named(file)
+    blocks = list(
+        lf.describe(table, by=by, columns=columns or None, subset=subset).summary().blocks
+    )
+    if correlations:
+        blocks += lf.correlations(table, columns=columns or None, subset=subset).summary().blocks
+    show(blocks)
+
+
+@app.command(epilog='Example: leanfit test penguins "body_mass_g ~ species"')
+def test(
+    file: File,
+    variables: Variables = None,
+    test: Annotated[
+        Test, typer.Option(help="By default, one is chosen to suit the data.")
+    ] = Test.auto,
+    paired: Annotated[bool, typer.Option("--paired", help="Each row is one subject.")] = False,
+    equal_var: Annotated[bool, typer.Option("--equal-var", help="Pool the variances.")] = False,
+    mu: Annotated[float | None, typer.Option(help="The value under the null hypothesis.")] = None,
+    method: Annotated[
+        str | None, typer.Option(help="Such as spearman for cor, or ks for normality.")
+    ] = None,
+    alternative: Annotated[str | None, typer.Option(help="two-sided, less or greater.")] = None,
+    alpha: Alpha = 0.05,
+    subset: Subset = None,
+) -> None:
+    """Test a hypothesis, in six stages."""
+    from leanfit.cli.tests import run
+
+    given: dict[str, Any] = {
+        "paired": paired or None,
+        "equal_var": equal_var or None,
+        "mu": mu,
+        "method": method,
+        "alternative": alternative,
+        "subset": subset,
+    }
+    options = {name: value for name, value in given.items() if value is not None}
+    show(
+        run(test.value, table_named(file), variables or [], alpha=alpha, **options).summary().blocks
+    )
+
+
+@app.command(epilog='Example: leanfit anova warpbreaks "breaks ~ wool * tension" --tukey tension')
+def anova(
+    file: File,
+    variables: Variables = None,
+    type: Annotated[int, typer.Option(help="Type 1, 2 or 3 sums of squares.")] = 1,
+    tukey: Annotated[
+        list[str] | None, typer.Option(help="A term whose means to compare in pairs.")
+    ] = None,
+    welch: Annotated[
+        bool, typer.Option("--welch", help="One-way, with unequal variances.")
+    ] = False,
+    alpha: Alpha = 0.05,
+    subset: Subset = None,
+) -> None:
+    """Analysis of variance, of a formula or of samples that stand one in each column."""
+    table, variables = table_named(file), variables or []
+    if len(variables) == 1 and "~" in variables[0]:
+        formula = variables[0]
+    else:
+        formula, table, subset = (
+            "value ~ group",
+            lf.stack(table, variables or None, subset=subset),
+            None,
+        )
+    result = lf.aov(formula, table, type=type, alpha=alpha, equal_var=not welch, subset=subset)
+    if welch and tukey:
+        pairs = [lf.games_howell(formula, table, alpha=alpha, subset=subset)]
+    else:
+        pairs = [lf.tukey(result, term, level=1 - alpha) for term in tukey or []]
+    show([block for each in (result, *pairs) for block in each.summary().blocks])
