@@ -70,3 +70,17 @@ def test_a_path_that_names_no_file(tmp_path):
     ]:
         with pytest.raises(lf.LeanfitError, match=message):
             lf.read(path)
+
+
+@pytest.mark.parametrize("mark", ["*", ".", "#N/A", "N/A"])
+def test_other_programs_missing_marks_leave_numbers_as_numbers(tmp_path, mark):
+    (path := tmp_path / "marks.csv").write_text(f"x,g\n1.5,a\n{mark},{mark}\n3,b\n")
+    assert lf.read(path).to_dict(as_series=False) == {"x": [1.5, None, 3], "g": ["a", mark, "b"]}
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ ."])
+def test_a_stray_cell_never_turns_numbers_into_a_factor(tmp_path, formula):
+    rows = [f"{n * n % 7},{'12..5' if n == 13 else n / 4}" for n in range(1, 30)]
+    (path := tmp_path / "stray.csv").write_text("\n".join(["y,x", *rows]))
+    with pytest.raises(lf.LeanfitError, match=r"`x` looks like numbers, but row 13 holds `12..5`"):
+        lf.lm(formula, path)

@@ -131,3 +131,11 @@ def test_a_long_table_that_changed_never_gives_other_residuals():
     y *= 2
     with pytest.raises(lf.LeanfitError, match="has changed since the fit"):
         fit.augment()
+
+
+def test_any_pass_over_a_long_table_that_changed_is_refused():
+    x, y = np.random.default_rng(0).normal(size=(2, 1_100_000))
+    fit = lf.lm("y ~ x", pl.DataFrame({"x": x, "y": y}))
+    x += 1
+    with pytest.raises(lf.LeanfitError, match="`x` shares memory"):
+        fit.predict({"x": [0.0]})

@@ -11,6 +11,8 @@ import polars as pl
 from leanfit.errors import LeanfitError, counted, quoted, suggestion
 
 _MISSING_MARKS = ["", "NA"]
+# Those of Minitab, SAS, SPSS and Excel. In a column of text, any of these could be a true level.
+_MARKS_AMONG_VALUES = ["*", ".", "#N/A", "N/A", "n/a"]
 
 
 def read(path: str | os.PathLike[str]) -> pl.DataFrame:
@@ -86,11 +88,13 @@ def _typed(cells: pl.Series) -> pl.Series:
     """The column in the first type that every one of its cells can take."""
     text = cells.str.strip_chars()
     text = text.set(text.is_in(_MISSING_MARKS), None)
-    first = text.drop_nulls().head(50)
+    is_marked = text.is_in(_MARKS_AMONG_VALUES)
+    values = text.set(is_marked, None) if is_marked.any() and not is_marked.all() else text
+    first = values.drop_nulls().head(50)
     for convert in (_integers, _floats, _booleans, _dates):
         if not convert(first).has_nulls():
-            typed = convert(text)
-            if typed.null_count() == text.null_count():
+            typed = convert(values)
+            if typed.null_count() == values.null_count():
                 return typed
     return text
 

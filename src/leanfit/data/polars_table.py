@@ -18,10 +18,12 @@ from leanfit.data.columns import (
     labelled,
 )
 from leanfit.data.table import Columns, Table, unusable
+from leanfit.errors import LeanfitError
 
 # Polars can borrow a NumPy array's memory, which its owner may then change. A table up to this size
 # is copied. A larger one is shared, and a fit that reads it again checks it.
 _COPIED_CELLS = 2_000_000
+_PROBED_ROWS = 256
 _FEW_ROWS = 16
 _SIMPLE = {float, int, str, bool}
 _PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
@@ -34,9 +36,22 @@ class PolarsTable(Table):
         n_rows, width = frame.shape
         is_copied = 0 < n_rows * width <= _COPIED_CELLS
         super().__init__(frame[_every_row(n_rows)] if is_copied else frame.clone(), frame.columns)
+        self._probes: dict[str, tuple[NDArray[Any], bytes]] | None = None if is_copied else {}
 
     def _convert(self, position: int) -> Column:
-        return polars_column(self.native.to_series(position))
+        column = polars_column(self.native.to_series(position))
+        if self._probes is not None and isinstance(column, np.ndarray):
+            probe = column[:: max(1, len(column) // _PROBED_ROWS)]
+            self._probes[self.names[position]] = probe, probe.tobytes()
+        return column
+
+    def require_unchanged(self) -> None:
+        for name, (probe, before) in list((self._probes or {}).items()):
+            if probe.tobytes() != before:
+                raise LeanfitError(
+                    f"The data has changed since the fit: `{name}` shares memory with an array "
+                    "that was then written to. Fit the model again."
+                )
 
     @staticmethod
     def build(columns: Columns) -> pl.DataFrame:

@@ -71,6 +71,10 @@ class Table(ABC):
         """How the user knows a row: by its index in pandas, or else counting from 1."""
         return str(position + 1)
 
+    def require_unchanged(self) -> None:
+        """Raise if memory that the table could not afford to copy has been written to."""
+        return
+
     def aligned(self, values: Any, argument: str) -> Any:
         """Values that were given beside the table, in the order of its rows."""
         return values

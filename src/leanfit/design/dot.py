@@ -4,9 +4,10 @@ import numpy as np
 
 from leanfit.data import Column, Factor, Table
 from leanfit.data.columns import is_missing
+from leanfit.design.rows import refuse_stray_text
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula.parser import Sides
-from leanfit.formula.syntax import Dot
+from leanfit.formula.syntax import Dot, Name
 from leanfit.numerics.arrays import Bools
 
 _FEWEST_ROW_NUMBERS = 8
@@ -46,6 +47,7 @@ def _flaw(table: Table, name: str, subset: Bools | None) -> str | None:
     if isinstance(column, Factor):
         n_levels = len(column.used_levels())
         if n_levels > 2 and n_levels == np.count_nonzero(column.codes >= 0):
+            refuse_stray_text(Name(name), column, table)
             return "a different text in every row"
         varies, is_empty = n_levels > 1, n_levels == 0
     elif len(column) > 1 and abs(float(column[0]) - float(column[-1])) > 0:

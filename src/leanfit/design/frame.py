@@ -105,6 +105,8 @@ class Frame:
 
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
         """Build these rows in `buffer`. The last column is the response less any offset."""
+        if not rows.start:
+            self.table.require_unchanged()
         where = self._in_table(rows)
         buffer[0] = 1.0
         filled, scattered = 1, []

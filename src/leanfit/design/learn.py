@@ -12,7 +12,14 @@ from leanfit.data.columns import as_factor
 from leanfit.design.dot import dot_columns
 from leanfit.design.evaluate import Evaluator
 from leanfit.design.frame import Frame, LeftOut
-from leanfit.design.rows import gaps_behind, subset_mask, undefined, unusable_rows, weight_values
+from leanfit.design.rows import (
+    gaps_behind,
+    refuse_stray_text,
+    subset_mask,
+    undefined,
+    unusable_rows,
+    weight_values,
+)
 from leanfit.design.spec import Design
 from leanfit.errors import LeanfitError, counted, listing, quoted, suggestion
 from leanfit.formula import Formula, expand, parse_formula
@@ -185,6 +192,7 @@ class _Survey:
         rows, levels = self.rows, {}
         for node in formula.predictors:
             if isinstance(factor := self.known.get(node.label), Factor):
+                refuse_stray_text(node, factor, self.evaluator.table)
                 used = (factor if rows is None else factor[rows]).used_levels()
                 if len(used) < 2:
                     raise node.span.error(

@@ -1,5 +1,6 @@
 """Decide which rows a model uses: its subset, its weights, and values that are missing or bad."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,9 @@ from leanfit.errors import LeanfitError, counted, quoted
 from leanfit.formula import parse_expression
 from leanfit.formula.syntax import Call, Name, Node
 from leanfit.numerics.arrays import Bools, Floats, quiet
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_FEW_NUMBERS = 10
 
 
 def subset_mask(subset: Any, table: Table) -> Bools | None:
@@ -120,3 +124,17 @@ def undefined(node: Node, is_bad: Bools, evaluator: Evaluator) -> LeanfitError:
             "Change the transform, or leave such rows out with `subset`."
         )
     return cause.span.error(message)
+
+
+def refuse_stray_text(node: Node, factor: Factor, table: Table) -> None:
+    """Refuse a column of numbers that a few cells have turned into a factor of many levels."""
+    if not isinstance(node, Name) or factor.ordered or len(factor.levels) <= _FEW_NUMBERS:
+        return
+    strays = [code for code, level in enumerate(factor.levels) if not _NUMBER.fullmatch(level)]
+    if strays and len(strays) <= len(factor.levels) / 4:
+        row = int(np.isin(factor.codes, strays).argmax())
+        raise node.span.error(
+            f"`{node.name}` looks like numbers, but row {table.row_label(row)} holds "
+            f"`{factor.levels[factor.codes[row]]}`. Correct or empty that cell, or write "
+            f"`factor({node})` if these are categories."
+        )
