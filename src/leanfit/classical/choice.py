@@ -1,5 +1,6 @@
 """Choose the test that suits a comparison of groups, and say why."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from leanfit.classical.samples import Groups, independent, is_constant, read_giv
 from leanfit.classical.spread import levene_p
 from leanfit.classical.t_tests import t_test_of
 from leanfit.classical.wilcoxon import rank_sum_of, signed_rank_of
-from leanfit.errors import LeanfitError, counted, warn
+from leanfit.errors import LeanfitError, warn
 from leanfit.inference.pairwise import Pairwise
 from leanfit.prose.model import p_phrase
 
@@ -54,7 +55,7 @@ def compare_groups(
     if paired or given.block is not None:
         blocks = matched(given, as_ranks=True)
         warn(blocks.notes)
-        design = f"The values are matched, in {counted(len(blocks.matrix), 'set')} of {len(blocks.names)}."
+        design = "The values are matched, in {:,} sets of {:,}.".format(*blocks.matrix.shape)
         compared, scaled, why = _scale(_one_tailed_only_for_two(blocks, asked))
         route = _for_blocks(scaled, compared, asked)
         notes = blocks.notes
@@ -107,35 +108,27 @@ def _shape(samples: Groups | Matched) -> Shape:
 
 def _for_groups(groups: Groups, compared: str, asked: Question) -> Route:
     alpha, centre = asked.alpha, compared.removesuffix("s")
+    if len(groups.names) == 2 and compared == "ranks":
+        why = "The Mann-Whitney test compares their ranks."
+        return Route(rank_sum_of(groups, 0.0, asked), None, why)
     if len(groups.names) == 2:
-        if compared == "ranks":
-            return Route(
-                rank_sum_of(groups, 0.0, asked), None, "The Mann-Whitney test compares their ranks."
-            )
         why = "Welch's t test holds whether or not the variances are equal."
         return Route(t_test_of(groups, 0.0, asked, centre=centre), None, why)
+    test: HypothesisTest
+    pairs: Callable[[Groups, float], Pairwise]
     if compared == "ranks":
-        test: HypothesisTest = kruskal_of(groups, alpha)
-        follow_up, why = (
-            dunn_of,
-            "The Kruskal-Wallis test compares their ranks, and Dunn's test the pairs.",
-        )
+        why = "The Kruskal-Wallis test compares their ranks, and Dunn's test the pairs."
+        test, pairs = kruskal_of(groups, alpha), dunn_of
     else:
         is_pooled, why = _pooling(groups)
-        test, follow_up = (
-            oneway_of(groups, is_pooled, alpha, centre),
-            tukey_of if is_pooled else games_howell_of,
-        )
-    return Route(
-        test, follow_up(groups, alpha) if _needs_follow_up(test, groups.names) else None, why
-    )
+        test = oneway_of(groups, is_pooled, alpha, centre)
+        pairs = tukey_of if is_pooled else games_howell_of
+    return Route(test, pairs(groups, alpha) if _needs_follow_up(test, groups.names) else None, why)
 
 
 def _pooling(groups: Groups) -> tuple[bool, str]:
-    pooled, welch = (
-        "the classical ANOVA and Tukey's comparisons apply",
-        "Welch's ANOVA and Games-Howell comparisons apply, as they pool nothing",
-    )
+    pooled = "the classical ANOVA and Tukey's comparisons apply"
+    welch = "Welch's ANOVA and Games-Howell comparisons apply, as they pool nothing"
     if ((groups.sizes == 1) | is_constant(np.sqrt(groups.variances), groups.means)).any():
         return True, f"A group has no variance of its own, so only {pooled}."
     if (p_value := levene_p(groups)) < _LEVENE_DOUBT:

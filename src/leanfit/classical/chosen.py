@@ -18,7 +18,7 @@ _CAVEATS = {
         " Logs change the question: the result is about ratios, not about ordinary means. "
         "The tables and plots are of the logs."
     ),
-    "ranks": " Ranks change the question: the result is about which values tend to be higher, not about means.",
+    "ranks": " Ranks change the question: the result is about order, and not about means.",
 }
 
 

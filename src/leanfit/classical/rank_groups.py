@@ -138,7 +138,7 @@ class RankTest(HypothesisTest):
         within = " within blocks" if isinstance(self.samples, Matched) else ""
         return Hypotheses(
             f"{subject}{within} have the same distribution for all of {groups.collective}",
-            f"{subject}{within} tend to rank higher for some of {groups.collective} than for others",
+            f"{subject}{within} rank higher for some of {groups.collective} than for others",
         )
 
     def details(self) -> list[Block]:

@@ -270,8 +270,8 @@ class TTest(HypothesisTest):
             samples.draw(axes)
         elif samples is None:
             name, value, low, high = self.estimate
-            ends = (value if np.isinf(end) else end for end in (low, high))
-            intervals(axes, [name], [value], *([end] for end in ends), "Estimate", self.mu)
+            low, high = (value if np.isinf(end) else end for end in (low, high))
+            intervals(axes, [name], [value], [low], [high], "Estimate", self.mu)
         elif len(samples.names) == 1:
             histogram(axes, samples.values, samples.names[0], self.mu)
         else:

@@ -56,8 +56,8 @@ def describe(
     show(blocks)
 
 
-@app.command(epilog='Example: leanfit test penguins "body_mass_g ~ species"')
-def test(
+@app.command("test", epilog='Example: leanfit test penguins "body_mass_g ~ species"')
+def hypothesis(
     file: File,
     variables: Variables = None,
     test: Annotated[

@@ -1,6 +1,7 @@
 """The exact distributions of Wilcoxon's statistics, and the estimates that go with them."""
 
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -56,11 +57,9 @@ def _select(a: Floats, b: Floats, first: Ints, place: int) -> float:
     left, right, random = first, np.full(len(a), len(b)), np.random.default_rng(0)
     fuzz = 4 * np.finfo(float).eps * (np.abs(a[[0, -1]]).max() + np.abs(b[[0, -1]]).max())
 
-    def bound(value: float, side: str) -> Ints:
+    def bound(value: float, side: Literal["left", "right"]) -> Ints:
         keys = value - a[::-1] + (fuzz if side == "right" else -fuzz)
-        return np.clip(
-            b.searchsorted(keys, "right" if side == "right" else "left")[::-1], left, right
-        )
+        return np.asarray(b.searchsorted(keys, side)[::-1].clip(left, right))
 
     while True:
         ends = (right - left).cumsum()
