@@ -21,11 +21,10 @@ class Sweeps:
         self._included = np.zeros((len(products), n_terms), dtype=bool)
         widths = np.bincount(owners, minlength=n_terms)
         starts = np.cumsum(widths) - widths
-        self._by_width = [
-            (terms, starts[terms, None] + np.arange(width))
-            for width in np.unique(widths)
-            for terms in [np.flatnonzero(widths == width)]
-        ]
+        self._by_width = []
+        for width in np.unique(widths):
+            terms = np.flatnonzero(widths == width)
+            self._by_width.append((terms, starts[terms, None] + np.arange(width)))
 
     def rss(self, included: Bools) -> Floats:
         """For each model, the residual sum of squares with each term toggled, and last as it is."""
@@ -48,6 +47,8 @@ class Sweeps:
 
     def _move_to(self, included: Bools) -> None:
         changed = included != self._included
+        if not changed.any():
+            return
         is_jump = changed.sum(axis=1) > 1
         if is_jump.any():
             # A jump starts afresh, so round-off builds up along one path at most.

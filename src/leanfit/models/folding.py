@@ -29,7 +29,9 @@ class Folded:
 
     def others(self, fold: int) -> Ints:
         """The rows outside a fold."""
-        return np.delete(np.arange(self.fit.frame.n_rows), self.folds[fold])
+        is_other = np.ones(self.fit.frame.n_rows, dtype=bool)
+        is_other[self.folds[fold]] = False
+        return np.flatnonzero(is_other)
 
     @cached_property
     def training(self) -> list["Fit"]:

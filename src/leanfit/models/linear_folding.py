@@ -27,8 +27,8 @@ class LinearFolded(Folded):
     @cached_property
     def training(self) -> list["LinearFit"]:  # type: ignore[override]
         frame, parts = self.fit.frame, list(self._held_out)
-        never_held = np.delete(np.arange(frame.n_rows), np.concatenate(self.folds))
-        if len(never_held):
+        if sum(map(len, self.folds)) < frame.n_rows:
+            never_held = np.delete(np.arange(frame.n_rows), np.concatenate(self.folds))
             parts.append(reduce_rows(frame.taking(never_held)))
 
         def running(triangles: Sequence[Triangle]) -> list[list[Triangle]]:

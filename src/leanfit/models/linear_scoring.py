@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from leanfit.numerics.blocks import centred
 
 if TYPE_CHECKING:
     from leanfit.models.fit import Fit
+    from leanfit.models.linear import LinearFit
 
 
 class Moments(NamedTuple):
@@ -57,9 +58,8 @@ def resampled_moments(frame: Frame, samples: Ints) -> Moments:
     products = products[:, 1:, 1:]
     squares = np.einsum("sii->si", products).copy()
     lengths = np.sqrt(np.where(raw > 0, squares, np.inf))
-    products = np.nan_to_num(
-        products / (lengths[:, :, None] * lengths[:, None, :]), posinf=0, neginf=0
-    )
+    products = products / (lengths[:, :, None] * lengths[:, None, :])
+    products[~np.isfinite(products)] = 0.0
     np.einsum("sii->si", products)[:] = 1.0
     # A ridge lets a singular sample show itself, where it would stop the whole stack.
     inverses = np.linalg.inv(products + 1e-11 * np.eye(products.shape[1]))
@@ -74,8 +74,32 @@ def resampled_moments(frame: Frame, samples: Ints) -> Moments:
     )
 
 
+class Projecting(OneByOne):
+    """For wide or aliased models. One projection scores all the entries of a single column."""
+
+    def around(self, included: Bools, wanted: Bools) -> Score:
+        codings = self.design.codings
+        starts = np.array([coding.start for coding in codings], dtype=np.intp)
+        is_single = np.array([coding.stop == coding.start + 1 for coding in codings], dtype=bool)
+        is_entry = wanted & ~included & is_single
+        entries = {}
+        for sample in np.flatnonzero(is_entry.any(axis=1)).tolist():
+            reduced = cast("LinearFit", self.fit(sample)).reduced
+            rss = reduced.rss_with_each_column(np.flatnonzero(included[sample]).tolist())[starts]
+            is_entry[sample] &= ~np.isnan(rss)
+            entries[sample] = rss[is_entry[sample]]
+        scores = super().around(included, wanted & ~is_entry)
+        for sample, rss in entries.items():
+            terms = np.flatnonzero(is_entry[sample])
+            found = self.fit(sample).score_at(scores.rank[sample, -1] + 1, rss)
+            scores.rank[sample, terms] = found.rank
+            scores.deviance[sample, terms] = found.deviance
+            scores.log_lik[sample, terms] = found.log_lik
+        return scores
+
+
 class LinearScorer(Scorer):
-    """Sweeps the samples that are well conditioned, and scores the others one model at a time."""
+    """Sweeps the samples that are well conditioned, and leaves the others to `Projecting`."""
 
     def __init__(
         self,
@@ -88,7 +112,7 @@ class LinearScorer(Scorer):
         n_terms, owners = len(design.codings), design.owners[1:]
         self._moments, self._first = moments, first
         self._hard = hard = np.flatnonzero(~moments.is_sweepable)
-        self._exact = OneByOne(design, len(hard), lambda sample: self.fit(hard[sample]))
+        self._exact = Projecting(design, len(hard), lambda sample: self.fit(hard[sample]))
         products = moments.products.copy()
         products[hard] = np.eye(len(owners) + 1)
         self._sweeps = Sweeps(products, owners, n_terms)
@@ -99,6 +123,8 @@ class LinearScorer(Scorer):
     @quiet
     def around(self, included: Bools, wanted: Bools) -> Score:
         blank, hard = self._blank, self._hard
+        if len(hard) == self.n_samples:
+            return self._exact.around(included, wanted)
         rss = self._sweeps.rss(included) * blank.null_deviance
         inside = self._widths * included
         rank: Numbers = np.empty_like(rss)

@@ -8,11 +8,13 @@ import numpy as np
 
 from leanfit.design import Design, Frame
 from leanfit.kernels.scores import Score, gaussian_log_lik
-from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers
+from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers, quiet
 from leanfit.numerics.triangle import Triangle, inflation, triangular
 
 # Sweeping works on cross-products, and keeps nine digits up to this.
 SWEEPABLE_INFLATION = 1e7
+# A column this many times longer than its tolerance is not aliased in any order of the terms.
+_CLEAR_OF_TOLERANCE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +52,38 @@ class Reduced:
         kept, factor = self.eliminate(positions)
         return self.score_of(len(kept), float(factor[-1, -1] ** 2))
 
+    @quiet
+    def rss_with_each_column(self, positions: Sequence[int]) -> Floats:
+        """A submodel's residual sum of squares with each design column added in turn.
+
+        It is NaN wherever rank or a perfect fit is in doubt, which only `score` can settle.
+        """
+        triangle, intercept = self.triangle, self.design.formula.intercept
+        factor = triangle.factor if intercept else triangle.unshifted
+        columns = [0] * intercept + self.design.columns_of(positions)
+        if len(columns) + 1 >= triangle.n_rows:
+            return np.full(factor.shape[1] - 1, np.nan)
+        basis, own = np.linalg.qr(factor[:, columns])
+        left = factor - basis @ (basis.T @ factor)
+        squares = np.square(left).sum(axis=0)
+        slopes = left[:, -1] @ left[:, :-1] / squares[:-1]
+        rss = np.square(left[:, -1:] - left[:, :-1] * slopes).sum(axis=0)
+        least = np.square(_CLEAR_OF_TOLERANCE * triangle.tolerance)
+        is_sound = not columns or inflation(own) <= SWEEPABLE_INFLATION
+        is_clear = (squares[:-1] > least[:-1]) & (rss > least[-1])
+        is_clear &= is_sound and (own.diagonal() ** 2 > least[columns]).all()
+        return np.where(is_clear, rss, np.nan)
+
     @cached_property
     def is_live(self) -> Bools:
         """Which predictor columns add to some model. An empty cell's column adds to none."""
         design = self.design
         is_live = np.zeros(design.width - 1, dtype=bool)
         is_live[self.triangle.eliminate(None, design.formula.intercept)[0]] = True
+        if design.formula.hierarchy.is_flat:
+            # Then a term's first column comes first in the model that has only that term.
+            firsts = [coding.start for coding in design.codings]
+            is_live[firsts] |= (self.triangle.spread > self.triangle.tolerance)[firsts]
         for term in np.unique(design.owners[1:][~is_live[1:]]).tolist():
             smallest = design.formula.hierarchy.closure(np.arange(len(design.codings)) == term)
             kept, _ = self.eliminate(np.flatnonzero(smallest).tolist())

@@ -103,12 +103,14 @@ class ValidTests(Result):
             numbers("High", _values(shown, "conf_high")),
             p_values("Adjusted p", _values(shown, "p_value")),
         ]
+        if np.isnan(_values(shown, "estimate")).all():
+            fields = [*fields[:2], fields[-1]]
         model = "the maximal model, whose form no search chose"
         if self.is_split:
             model = "a model that the other half of the data chose"
         footnote = (
-            f"Each row removes its terms from {model}. The p-values and the "
-            f"{100 * self.level:g}% intervals hold for all the rows at once."
+            f"Each row removes its terms from {model}. The p-values and any "
+            f"{100 * self.level:g}% intervals hold for the whole table at once."
         )
         if len(shown) < len(self.findings):
             footnote += (

@@ -1,6 +1,7 @@
 """Deal a fit's rows into folds, and score models by what they lose on rows held out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit
 from leanfit.models.folding import Folded
 from leanfit.models.scoring import Scorer, toggled
-from leanfit.numerics.arrays import Bools, Ints
+from leanfit.numerics.arrays import Bools, Floats, Ints
 
 # The rows of each fold. A million folds of one row each are the rows of one array.
 Folds: TypeAlias = list[Ints] | Ints
@@ -146,7 +147,13 @@ class Validated(Scorer):
         held_out = np.full((len(included), included.shape[1] + 1), np.nan)
         for sample, term in np.argwhere(np.column_stack([wanted, np.ones(len(wanted))])).tolist():
             held_out[sample, term] = self._loss(sample, toggled(included[sample], term))
-        return replace(self._inner.around(included, wanted), held_out=held_out)
+        return replace(self._inner.around(included, wanted), held_out=held_out / self._mean_weights)
+
+    @cached_property
+    def _mean_weights(self) -> Floats:
+        """A column for the samples. The error is then in the response's units, as RMSE is."""
+        weights = (self.fit(sample).frame.weights for sample in range(self.n_samples))
+        return np.array([[1.0 if each is None else each.mean()] for each in weights])
 
     def _loss(self, sample: int, model: Bools) -> float:
         key = sample, model.tobytes()

@@ -156,7 +156,7 @@ class Stability(Result):
 
         findings = {
             f"Chosen in at least {_FIRM:.0%} of them": is_in & (share >= _FIRM),
-            "In the model, but less firmly": is_in & (share < _FIRM),
+            f"In the model, but chosen in under {_FIRM:.0%}": is_in & (share < _FIRM),
             "Not in the model, but often chosen": ~is_in & (share >= _RIVAL),
         }
         sentences = [

@@ -46,7 +46,7 @@ def stepwise(
         fit: The maximal model. Its rows are the rows of every step.
         direction: `"backward"` starts from it; `"forward"` and `"both"` from the null model.
         criterion: `"aic"`, `"aicc"`, `"bic"`, `"cp"`, `"adj_r_squared"`, `"p_value"`, or `"cv"`
-            for the root mean held-out deviance, which for a linear model is the RMSE.
+            for the root of the held-out deviance per unit of weight: a linear model's RMSE.
         alpha_enter: With `"p_value"`, a term enters when its p is below this.
         alpha_remove: With `"p_value"`, a term leaves when its p is above this.
         min_gain: A move must improve the criterion by more than this.
