@@ -128,7 +128,7 @@ def simulate(setting, n_runs):
     return {name: np.hstack([run[name] for run in runs]).mean() for name in runs[0]}
 
 
-def main(n_runs=1_000):
+def main(n_runs=700):
     warnings.simplefilter("ignore", lf.LeanfitWarning)
     results = [simulate(setting, n_runs) for setting in SETTINGS]
     print("| rows × predictors | " + " | ".join(setting.title for setting in SETTINGS) + " |")
