@@ -143,3 +143,9 @@ def test_powers_obey_marginality():
     assert lf.drop1(fit).tidy()["term"].to_list() == ["I(hp^2)", "factor(am):I(wt^2)"]
     additions = lf.add1(fit.update(". ~ 1"), "~ hp + I(hp^2)")
     assert additions.tidy()["term"].to_list() == ["hp"]
+
+
+def test_a_merged_level_never_joins_one_that_has_its_name():
+    table = {"y": [1.0, 2, 4, 3, 9, 8, 5, 7], "g": ["A", "B", "A+B", "none"] * 2}
+    fit = lf.lm('y ~ 0 + merge(g, c("A", "B"))', table)
+    assert list(fit.coef.values()) == pytest.approx([5, 4.5, 5])

@@ -135,3 +135,12 @@ def test_a_search_that_is_cut_short_says_so():
 def test_bad_input(call, message):
     with pytest.raises(lf.LeanfitError, match=message):
         call()
+
+
+def test_a_model_that_fits_clearly_worse_than_the_maximal_is_not_recommended():
+    fit = lf.glm("breaks ~ wool * tension", data("warpbreaks"), "negative_binomial")
+    advice = lf.select(fit)
+    assert advice.methods["best_subsets"] == ["tension"]
+    assert lf.anova(fit.update("~ tension"), fit).tidy()["p_value"][1] < 0.05
+    assert advice.model.terms == fit.terms
+    assert "fits clearly worse than the maximal model" in lf.select(fit, max_terms=1).story()

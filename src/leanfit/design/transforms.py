@@ -140,7 +140,10 @@ def merge(x: Value, *groups: Value) -> Transform:
     names = {level: level for level in _factor(x).levels}
     for group in groups:
         members = _known(_labels(group), tuple(names))
-        names |= dict.fromkeys(members, "+".join(members))
+        joined = "+".join(members)
+        while len(members) > 1 and joined in names.values():
+            joined += "'"  # Another level has that name, as a treatment "A+B" beside A and B does.
+        names |= dict.fromkeys(members, joined)
     return Relabelling(names)
 
 

@@ -15,7 +15,7 @@ from leanfit.numerics.arrays import Bools, Floats, Ints
 from leanfit.prose.model import p_phrase
 from leanfit.selection.disagreement import disagreement
 from leanfit.selection.measures import measure_fields, measure_label, measures
-from leanfit.selection.panel import ADEQUATE, Method, Panel
+from leanfit.selection.panel import CLOSE, Method, Panel
 from leanfit.selection.selection import Selection
 from leanfit.selection.trail import Trail, follow
 
@@ -137,17 +137,22 @@ class Advice(Selection):
         if self.cost is not None:
             merit = f"costs the least to measure ({number(self.cost)})"
             pool = "the best subsets" if self.search.subsets else pool
-        return (
-            f"Of {pool}, those within {ADEQUATE:g} of the lowest "
-            f"{measure_label(self.maximal, 'bic')} count as equally adequate, and among them this "
-            f"one {merit}."
-        )
+        close = f"within {CLOSE:g} of the lowest {measure_label(self.maximal, 'bic')}"
+        rule = f"those {close} count as equally good, and among them this one {merit}."
+        if (alpha := self.search.alpha) is None:
+            return f"Of {pool}, {rule}"
+        if (p := self.maximal.test_against(self.maximal.score(self.model.terms)).p_value) <= alpha:
+            return (
+                f"It fits clearly worse than the maximal model ({p_phrase(p)}), as do all of "
+                f"{pool}. Of these, {rule}"
+            )
+        return f"Of {pool} that do not fit clearly worse than the maximal model, {rule}"
 
     def _rival_for_prediction(self) -> str:
         """The rule favours few terms, so say when that is likely to cost accuracy."""
         *of_methods, own = self._measures["aic"]
         gain = own - min(of_methods)
-        if not gain > ADEQUATE:
+        if not gain > CLOSE:
             return ""
         method = list(self.picks)[int(np.argmin(of_methods))]
         return (

@@ -16,8 +16,8 @@ from leanfit.selection.criteria import CRITERIA
 from leanfit.selection.subsets import Exhaustive
 from leanfit.selection.walk import Walk
 
-# Models this near in BIC are equally adequate: Kass and Raftery's "not worth more than a mention".
-ADEQUATE = 2.0
+# Models this near in BIC are equally good: Kass and Raftery's "not worth more than a mention".
+CLOSE = 2.0
 _RIVALS_FOR_COSTS = 100
 _FEWEST_RESIDUAL_DF = 5
 # In each fold or resample, best subsets gets this many times less of its time limit.
@@ -122,6 +122,11 @@ class Panel:
     def _simplest_adequate(self, candidates: Bools, scorer: Scorer) -> Bools:
         scores = Score.stack([scorer.at(models)[:, 0] for models in candidates])
         bic = CRITERIA["bic"].cost(scores, scorer)
-        is_adequate = bic <= bic.min(axis=0) + ADEQUATE
-        ranking = np.lexsort((bic, scores.rank, self.prices.of(candidates), ~is_adequate), axis=0)
+        if self.alpha is not None:
+            # A model that fits clearly worse than the maximal one is out, unless they all do.
+            tests = [scorer.fit(n).test_against(scores[:, n]) for n in range(scorer.n_samples)]
+            is_rejected = np.column_stack([test.p_value for test in tests]) <= self.alpha
+            bic = np.where(is_rejected & ~is_rejected.all(axis=0), np.inf, bic)
+        is_outdone = bic > bic.min(axis=0) + CLOSE
+        ranking = np.lexsort((bic, scores.rank, self.prices.of(candidates), is_outdone), axis=0)
         return np.asarray(candidates[ranking[0], np.arange(scorer.n_samples)])

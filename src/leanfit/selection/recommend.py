@@ -29,8 +29,9 @@ def select(
     """Search by several methods, and recommend the simplest of the equally adequate models.
 
     The methods are backward, forward and stepwise search by AIC, simplification by deletion tests,
-    and best subsets by BIC. Their models within 2 of the lowest BIC count as equally adequate. If
-    all the terms together fail their test, no predictor is recommended.
+    and best subsets by BIC. A model is adequate unless a test finds it worse than the maximal one.
+    The adequate models within 2 of the lowest BIC count as equally good. If all the terms together
+    fail their test, no predictor is recommended.
 
     Args:
         fit: The maximal model.
