@@ -1,5 +1,6 @@
 """Decide which rows a model uses: its subset, its weights, and values that are missing or bad."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -66,14 +67,13 @@ def _per_row(given: Any, table: Table, argument: str) -> Column:
     return column
 
 
-@quiet
 def unusable_rows(column: Column) -> Bools | None:
     """The rows whose value is missing or infinite, or None if there are none."""
     if isinstance(column, Factor):
         return column.codes < 0 if column.codes.min(initial=0) < 0 else None
     if column.dtype.kind != "f":
         return None
-    if column.ndim == 1 and np.isfinite(column @ column):  # the quickest read of a long column
+    if column.ndim == 1 and math.isfinite(np.vdot(column, column)):  # the quickest, and silent
         return None
     is_bad = np.asarray(np.atleast_2d(~np.isfinite(column)).any(axis=0))
     return is_bad if is_bad.any() else None

@@ -122,8 +122,16 @@ class Advice(Selection):
         if self.is_noise and not self.search.keep.all():
             return f"{self._why_noise()} {advice}"
         if self.cost is None and all((each == self.included).all() for each in self.picks.values()):
-            return advice
-        return " ".join(filter(None, [advice, self._rule(), self._rival_for_prediction()]))
+            return f"{advice} {self._shortfall()}".strip()
+        sentences = [advice, self._shortfall(), self._rule(), self._rival_for_prediction()]
+        return " ".join(filter(None, sentences))
+
+    def _shortfall(self) -> str:
+        """Say so if even the recommended model is not adequate, as `max_terms` can force."""
+        p = self.maximal.test_against(self.maximal.score(self.model.terms)).p_value
+        if self.search.alpha is None or not p <= self.search.alpha:
+            return ""
+        return f"It fits clearly worse than the maximal model ({p_phrase(p)}), as do its rivals."
 
     def _why_noise(self) -> str:
         which = "other predictor" if self.search.keep.any() else "predictor"
@@ -139,13 +147,8 @@ class Advice(Selection):
             pool = "the best subsets" if self.search.subsets else pool
         close = f"within {CLOSE:g} of the lowest {measure_label(self.maximal, 'bic')}"
         rule = f"those {close} count as equally good, and among them this one {merit}."
-        if (alpha := self.search.alpha) is None:
+        if self.search.alpha is None or self._shortfall():
             return f"Of {pool}, {rule}"
-        if (p := self.maximal.test_against(self.maximal.score(self.model.terms)).p_value) <= alpha:
-            return (
-                f"It fits clearly worse than the maximal model ({p_phrase(p)}), as do all of "
-                f"{pool}. Of these, {rule}"
-            )
         return f"Of {pool} that do not fit clearly worse than the maximal model, {rule}"
 
     def _rival_for_prediction(self) -> str:
