@@ -1,7 +1,7 @@
 """Set models side by side by their information criteria, nested or not."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from leanfit.display import (
     percent,
     percents,
 )
-from leanfit.errors import LeanfitError, quoted
+from leanfit.errors import LeanfitError, quoted, warn
 from leanfit.inference.comparable import require_comparable
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
@@ -40,7 +40,21 @@ def compare(*fits: Fit, **named: Fit) -> "Comparison":
     require_comparable(every)
     names = [*(fit.formula for fit in fits), *named]
     largest = max(every, key=lambda fit: fit.own_score.rank)
-    return _comparison(largest, names, [fit.own_score for fit in every])
+    notes = [
+        f"{quoted([name])}: {caution}"
+        for name, fit in zip(names, every, strict=True)
+        for caution in fit.cautions
+    ]
+    warn(notes)
+    return _comparison(largest, names, [_final_score(fit) for fit in every], notes)
+
+
+def _final_score(fit: Fit) -> Score:
+    """A fit that did not converge has no dispersion, and no likelihood to rank."""
+    score = fit.own_score
+    if np.isnan(fit.dispersion) and score.df_residual:
+        return replace(score, deviance=np.nan, log_lik=np.nan)
+    return score
 
 
 def landmarks(maximal: Fit, chosen: Fit) -> "Comparison":
@@ -50,11 +64,15 @@ def landmarks(maximal: Fit, chosen: Fit) -> "Comparison":
     return _comparison(maximal, ["saturated", "maximal", "chosen", "null"], scores)
 
 
-def _comparison(largest: Fit, names: Sequence[str], scores: Sequence[Score]) -> "Comparison":
+def _comparison(
+    largest: Fit, names: Sequence[str], scores: Sequence[Score], notes: Sequence[str] = ()
+) -> "Comparison":
     if largest.own_score.is_quasi:
         scores = [largest.score_at(score.rank, score.deviance) for score in scores]
     columns = _columns(names, scores)
-    return Comparison(largest.table_kind, columns, largest.measure_labels, largest.search_notes)
+    return Comparison(
+        largest.table_kind, columns, largest.measure_labels, (*largest.search_notes, *notes)
+    )
 
 
 def _columns(names: Sequence[str], scores: Sequence[Score]) -> dict[str, Any]:

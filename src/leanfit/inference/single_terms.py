@@ -50,15 +50,8 @@ def add1(fit: Fit, scope: str) -> TestTable:
     base = replace(whole.refit(formula.terms), chosen_by=fit.chosen_by) if losses else fit
     question = "Each row adds one term to the model."
     names = [term.label for term in candidates]
-    return _table(
-        base,
-        "Single-term additions",
-        question,
-        names,
-        scores,
-        whole.score(formula.terms),
-        remarks + losses,
-    )
+    own = whole.score(formula.terms)
+    return _table(base, "Single-term additions", question, names, scores, own, remarks + losses)
 
 
 def _table(
@@ -71,14 +64,16 @@ def _table(
     notes: Sequence[str] = (),
 ) -> TestTable:
     test = nested_test(scores, own)
+    # A fit that did not converge has no dispersion, and nothing to test or rank against.
+    is_final = not np.isnan(fit.dispersion) or own.df_residual == 0
     columns = {
         "term": names,
         "df": test.df.astype(int),
         "deviance": scores.deviance,
-        "aic": np.where(scores.has_likelihood, scores.aic, np.nan),
-        "statistic": test.statistic,
-        "p_value": test.p_value,
+        "aic": np.where(scores.has_likelihood & is_final, scores.aic, np.nan),
+        "statistic": np.where(is_final, test.statistic, np.nan),
+        "p_value": np.where(is_final, test.p_value, np.nan),
     }
-    if own.has_likelihood:
+    if own.has_likelihood and is_final:
         question += f" The model's own AIC is {own.aic:.2f}."
     return tabulated(fit, title, question, columns, notes)

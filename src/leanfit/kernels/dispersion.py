@@ -37,16 +37,12 @@ def dispersion_test(
     if isinstance(family, Binomial):
         if data.trials is None:
             return None
-        size, repeats, tilt, freedom = (
-            data.trials,
-            data.weights / data.trials,
-            1 - 2 * mean,
-            1 - 1 / data.trials,
-        )
+        size, repeats = data.trials, data.weights / data.trials
+        tilt, freedom = 1 - 2 * mean, 1 - 1 / size
     else:
-        size, repeats = (
-            (ones, data.weights) if weights_are_frequencies(data) else (data.weights, ones)
-        )
+        size, repeats = ones, data.weights
+        if not weights_are_frequencies(data):
+            size, repeats = repeats, size
         tilt = freedom = ones
     n, information = repeats.sum(), repeats @ np.maximum(freedom, 0)
     if n <= rank or information <= 0:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from leanfit.data import Data, Factor, as_table
+from leanfit.data import Column, Data, Factor, as_table
 from leanfit.design import learn
 from leanfit.errors import LeanfitError, quoted, warn
 from leanfit.models.fit import Fit
@@ -30,10 +30,7 @@ def model(
         frame, remarks = learn(formula, table, weights, subset)
         response = frame.design.formula.response
         column = frame.variable(response)
-        is_binary = (
-            len(column.used_levels()) == 2 if isinstance(column, Factor) else column.ndim == 2
-        )
-        if not is_binary:
+        if not _has_two_outcomes(column):
             if link or firth:
                 raise LeanfitError("A link, or Firth's fit, needs a family, such as poisson.")
             fit = LinearFit.assemble(frame, remarks)
@@ -50,3 +47,7 @@ def model(
     generalised = replace(generalised, notes=(*notes, *generalised.notes))
     warn(generalised.notes)
     return generalised
+
+
+def _has_two_outcomes(response: Column) -> bool:
+    return len(response.used_levels()) == 2 if isinstance(response, Factor) else response.ndim == 2

@@ -1,4 +1,4 @@
-"""The generalised linear model: how it is fitted, and how its submodels are scored."""
+"""The generalised linear model: how it is fitted, and what the searches may ask of it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from leanfit.kernels.dispersion import Dispersion, dispersion_test, weights_are_
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
 from leanfit.models.fit import Terms
 from leanfit.models.generalised_scoring import NeighbourScorer
+from leanfit.models.generalised_submodels import Submodels, problem_of
 from leanfit.models.outcome import Outcome, learn_outcome
 from leanfit.models.regression import Regression
 from leanfit.models.scoring import Scorer
@@ -20,10 +21,10 @@ from leanfit.models.separation import Separation, find_separation
 from leanfit.numerics.arrays import Floats, Ints, Numbers, quiet
 from leanfit.numerics.families import Binomial, Family, NegativeBinomial, Observations, Poisson
 from leanfit.numerics.links import Link
-from leanfit.numerics.reweighting import Convergence, Estimate, newton_step, reweight
-from leanfit.numerics.theta import maximise
-from leanfit.numerics.working import Problem
+from leanfit.numerics.reweighting import Convergence, Estimate
+from leanfit.numerics.theta import excess_variance, is_poisson, maximise
 from leanfit.prose import generalised_notes as wording
+from leanfit.prose.linear import exactness_notes
 from leanfit.prose.model import aliasing_notes
 
 
@@ -49,7 +50,7 @@ class GeneralisedModel(Regression):
         if outcome is None or outcome.response != frame.design.formula.response:
             frame, outcome, remarks = learn_outcome(frame, family)
             notes = [*notes, *remarks]
-        problem = _problem(frame, outcome.observations(frame), family, link)
+        problem = problem_of(frame, outcome.observations(frame), family, link)
         return cls._finish(frame, outcome, maximise(problem, firth=firth), firth, notes)
 
     @classmethod
@@ -76,10 +77,14 @@ class GeneralisedModel(Regression):
 
     @cached_property
     def dispersion(self) -> float:
-        """1 where the family fixes it, and else Pearson's estimate."""
+        """1 where the family fixes it, and else Pearson's estimate. NaN without convergence."""
+        if not self.convergence.converged:
+            return np.nan
         if self._family.known_dispersion:
             return 1.0
-        squares = 0.0 if self.solution.is_perfect else self._pearson @ self._pearson
+        residuals = self.estimate.pearson_residuals
+        is_perfect = self.solution.is_perfect or self.estimate.is_wholly_separated
+        squares = 0.0 if is_perfect else residuals @ residuals
         return float(ratio(squares, self.frame.n_rows - self.solution.rank))
 
     @cached_property
@@ -88,32 +93,43 @@ class GeneralisedModel(Regression):
         family = self._family
         if not family.known_dispersion or isinstance(family, NegativeBinomial):
             return None
-        data, mean, rank = self._data, self._mean, self.solution.rank
-        if (is_exact := self.estimate.separated) is not None:
+        data, mean, rank = self._data, self.estimate.mean, self.solution.rank
+        if self.separation is not None and self.estimate.separated is not None:
+            if self.separation.remainder is None:
+                return None
             # Rows that are fitted exactly, and the estimates that they use up, say nothing of it.
-            data = Observations(*(None if part is None else part[~is_exact] for part in data))  # type: ignore[arg-type]
-            mean, rank = mean[~is_exact], max(rank - 1, 0)
+            others, rank = ~self.estimate.separated, self.separation.remainder.rank
+            data, mean = data.taking(others), mean[others]
         return dispersion_test(family, data, mean, rank)
 
     @cached_property
     def separation(self) -> Separation | None:
-        return find_separation(self.frame, self.estimate, self.estimate_of)
+        return find_separation(self.frame, self.estimate, self.submodels.estimate)
+
+    @cached_property
+    def submodels(self) -> Submodels:
+        return Submodels(self.frame, self.estimate, self.firth)
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
-        notes = []
+        family, link, notes = self._family, self._link, []
         if not self.convergence.converged:
-            notes.append(wording.not_converged(self.convergence, self._family, self._link))
+            notes.append(wording.not_converged(self.convergence, family, link))
         if (found := self.separation) is not None:
             lost = [self.frame.design.names[column] for column in np.flatnonzero(found.infinite)]
-            notes.append(
-                wording.separated(
-                    found.terms, lost, found.n_rows, found.is_complete, self._family, self._link
-                )
-            )
+            cause = wording.separation_cause(found.terms, found.n_rows, found.is_complete, family)
+            notes.append(wording.separated(cause, lost, family, link))
+        if not self.convergence.converged:
+            return tuple(notes)
+        if n_pinned := self.estimate.n_pinned:
+            notes.append(wording.on_boundary(n_pinned, family))
         if (excess := self._excess) is not None:
-            notes.append(wording.overdispersed(excess, self._family, self._wider_family))
-        return (*notes, *wording.other_cautions(self._family, self.solution))
+            notes.append(wording.overdispersed(excess, family, self._wider_family))
+        if self._estimates_theta and is_poisson(self.estimate.problem):
+            notes.append(wording.NO_THETA)
+        if not family.known_dispersion and found is None:
+            notes += exactness_notes(self.solution)
+        return tuple(notes)
 
     @property
     def search_notes(self) -> tuple[str, ...]:
@@ -138,8 +154,7 @@ class GeneralisedModel(Regression):
         return (
             design.always_slices
             and not (self.aliased_terms or self.firth or self._estimates_theta)
-            and self.convergence.converged
-            and self.estimate.separated is None
+            and self.estimate.is_interior
             and self.dispersion > 0
         )
 
@@ -149,101 +164,93 @@ class GeneralisedModel(Regression):
     def _submodel(self, positions: Sequence[int]) -> Self:
         if self.firth:
             return super()._submodel(positions)
-        return self._finish(
-            self.frame.keeping(positions), self.outcome, self.estimate_of(positions), False, ()
-        )
-
-    def estimate_of(self, positions: Sequence[int]) -> Estimate:
-        """The maximum likelihood of a submodel, started from this model's triangle."""
-        design = self.frame.design
-        if len(positions) == len(design.codings) and not self.firth:
-            return self.estimate
-        problem = _problem(self.frame.keeping(positions), self._data, self._family, self._link)
-        start = None
-        if (
-            self.estimate.separated is None
-            and self.convergence.converged
-            and design.is_slice(positions)
-        ):
-            triangle = self.estimate.triangle.select(
-                np.array([0, *design.columns_of(positions), -1])
-            )
-            start, _ = newton_step(triangle, triangle.eliminate(None, problem.intercept)[0])
-        estimate = maximise(problem, start)
-        return estimate if estimate.convergence.converged or start is None else maximise(problem)
+        estimate = self.submodels.estimate(positions)
+        return self._finish(self.frame.keeping(positions), self.outcome, estimate, False, ())
 
     @cached_property
     def own_score(self) -> Score:
         return self.score(self.frame.design.formula.terms)
 
     def score(self, terms: Terms) -> Score:
-        estimate = self.estimate_of(self.frame.design.formula.find(terms))
-        deviance, family = max(estimate.deviance, 0.0), estimate.problem.family
-        if family != self._family:
-            # Each model has its own theta. Measured from one saturated model, deviances compare.
-            deviance += 2 * (self._likelihood_constant - family.likelihood_constant(self._data))
-        elif not family.known_dispersion and deviance <= 1e-13 * self.null_deviance:
-            deviance = 0.0
-        return self.score_at(len(estimate.kept), deviance)
+        positions = self.frame.design.formula.find(terms)
+        return self.score_at(*self.submodels.rank_and_deviance(positions))
 
+    @quiet
     def score_at(self, rank: Numbers, deviance: Numbers) -> Score:
         family = self._family
         if family.is_quasi:
             log_lik = -deviance / (2 * (self.dispersion if self.dispersion > 0 else 1.0))
         else:
-            log_lik = self._likelihood_constant + family.likelihood_of(deviance, self._data)
+            log_lik = self.submodels.likelihood_constant + family.likelihood_of(
+                deviance, self._data
+            )
         return Score(
             rank,
             deviance,
             log_lik,
             self.frame.n_rows,
-            self.null_deviance,
+            self._baseline,
             self.frame.design.formula.intercept,
             family.other_parameters,
             family.known_dispersion,
             family.is_quasi,
         )
 
-    @cached_property
-    @quiet
+    @property
     def null_deviance(self) -> float:
         """The deviance with only the intercept and any offset."""
-        problem, data = self.estimate.problem, self._data
-        if problem.intercept and problem.offset is not None:
-            return reweight(
-                _problem(self.frame.keeping([]), data, self._family, self._link)
-            ).deviance
-        if problem.intercept and not np.ptp(data.y):
-            return 0.0
-        if problem.intercept:
-            mean = np.average(data.y, weights=data.weights, keepdims=True)
-        else:
-            mean = self._link.mean(np.zeros(1) if problem.offset is None else problem.offset)
-        return float(data.weights @ self._family.deviance(data.y, mean))
+        return self.submodels.null_deviance
+
+    @cached_property
+    def _baseline(self) -> float:
+        """The null deviance on the scale of the submodels, each of which has its own theta."""
+        if self._estimates_theta:
+            return self.submodels.rank_and_deviance([])[1]
+        return self.null_deviance
 
     def scorer(self, fits: Sequence[Self] = ()) -> Scorer:
         return NeighbourScorer(fits or [self])
 
+    def reductions(self) -> tuple[Ints, Floats]:
+        with np.errstate(invalid="ignore"):
+            df, deviances = super().reductions()
+        return df, np.where(np.isfinite(deviances), deviances, np.nan)
+
     def test_against(self, smaller: Score) -> Test:
-        if self._family.known_dispersion or self.own_score.is_perfect:
-            return super().test_against(smaller)
+        """With yes/no rows, chi-square is too generous unless there are many to a coefficient.
+
+        Bartlett's factor mends that. This is its value for normal predictors and even chances.
+        """
+        if not (self._is_binary and self._family.known_dispersion):
+            return self._deviance_test(smaller)
+        n_trials = max(self._data.weights.sum(), self.frame.n_rows)
+        return self._deviance_test(
+            smaller, 1 + (self.solution.rank + smaller.rank + 2) / (2 * n_trials)
+        )
+
+    def _deviance_test(self, smaller: Score, factor: Numbers = 1.0) -> Test:
         own = self.own_score
-        reduction = smaller.deviance - own.deviance
-        return reduction_test(reduction, own.rank - smaller.rank, self.dispersion, own.df_residual)
+        df = own.rank - smaller.rank
+        if own.known_dispersion:
+            # Negative binomial fits each have their own theta, so only likelihoods compare.
+            reduction = 2 * (own.log_lik - smaller.log_lik)
+            return reduction_test(reduction / factor, df, self.dispersion, None)
+        return reduction_test(smaller.deviance - own.deviance, df, self.dispersion, own.df_residual)
 
     def for_selecting(self) -> tuple[Self, list[str]]:
         return self._moved_to(self._wider_family)
 
     def for_testing(self) -> tuple[Self, list[str]]:
         """Quasi-likelihood F tests, where the variance is in doubt. They hold in small samples."""
-        has_frequencies = self.frame.table_weights is not None and weights_are_frequencies(
-            self._data
-        )
-        if self._estimates_theta and not has_frequencies:
-            return self._as(replace(self._family, is_quasi=True)), []
-        return self._moved_to(
-            self._wider_family if has_frequencies else replace(self._family, is_quasi=True)
-        )
+        quasi = replace(self._family, is_quasi=True)
+        if self.frame.table_weights is not None and weights_are_frequencies(self._data):
+            # A quasi family would take the weights for precisions, and not for repeated rows.
+            fit, notes = self.for_selecting()
+        elif self._estimates_theta:
+            fit, notes = self._as(quasi), []
+        else:
+            fit, notes = self._moved_to(quasi)
+        return fit, [*notes, *([] if fit.estimate.is_interior else fit.cautions)]
 
     def observed(self, rows: Ints) -> tuple[Floats, Floats]:
         data = self.outcome.observations(replace(self.frame, rows=rows))
@@ -257,11 +264,11 @@ class GeneralisedModel(Regression):
         mean = np.clip(np.nan_to_num(self._link.mean(linear)), low + 1e-150, high - 1e-16)
         return np.where(np.isnan(linear), np.nan, mean)
 
+    @quiet
     def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
         y, weights = self.observed(rows)
-        return weights * self._family.deviance(
-            y, self.expected(rows) if expected is None else expected
-        )
+        mean = self.expected(rows) if expected is None else expected
+        return weights * self._family.deviance(y, mean)
 
     def accuracy(self, rows: Ints, expected: Floats) -> dict[str, float]:
         deviance = float(self.loss(rows, expected).sum())
@@ -276,14 +283,13 @@ class GeneralisedModel(Regression):
         return measures
 
     def strata(self) -> Ints | None:
-        is_binary = isinstance(self._family, Binomial) and self._data.trials is None
-        return self._data.y.astype(np.intp) if is_binary else None
+        return self._data.y.astype(np.intp) if self._is_binary else None
 
     def _moved_to(self, family: Family) -> tuple[Self, list[str]]:
         """The fit in another family, if this one is overdispersed."""
         if (excess := self._excess) is None:
             return self, []
-        note = wording.moved(excess, self._family, family)
+        note = wording.moved(excess, self._family, family, self.firth)
         earlier = [each for each in self.notes if each not in self.cautions]
         fit = self.assemble(self.frame, family, self._link, False, (), self.outcome)
         return replace(fit, notes=tuple(dict.fromkeys([*earlier, *fit.notes]))), [note]
@@ -305,6 +311,11 @@ class GeneralisedModel(Regression):
         return self.estimate.problem.data
 
     @property
+    def _is_binary(self) -> bool:
+        trials = self._data.trials
+        return isinstance(self._family, Binomial) and (trials is None or bool((trials == 1).all()))
+
+    @property
     def _estimates_theta(self) -> bool:
         return isinstance(self._family, NegativeBinomial) and not self._family.is_quasi
 
@@ -315,28 +326,8 @@ class GeneralisedModel(Regression):
 
     @property
     def _wider_family(self) -> Family:
-        """Whole counts can have a likelihood, and so an AIC. Other responses go without."""
+        """Whole counts can have a likelihood, and so an AIC, if theta has a finite estimate."""
         is_count = isinstance(self._family, Poisson) and weights_are_frequencies(self._data)
-        return NegativeBinomial() if is_count else replace(self._family, is_quasi=True)
-
-    @cached_property
-    def _likelihood_constant(self) -> float:
-        return self._family.likelihood_constant(self._data)
-
-    @cached_property
-    @quiet
-    def _mean(self) -> Floats:
-        return self._link.mean(self.estimate.last.linear)
-
-    @cached_property
-    def _pearson(self) -> Floats:
-        data, mean = self._data, self._mean
-        return np.asarray((data.y - mean) * np.sqrt(data.weights / self._family.variance(mean)))
-
-
-def _problem(frame: Frame, data: Observations, family: Family, link: Link) -> Problem:
-    formula = frame.design.formula
-    offset = np.asarray(frame.offset()) if formula.offsets else None
-    return Problem.of(
-        replace(frame, has_response=False), formula.intercept, data, offset, family, link
-    )
+        if is_count and excess_variance(self._data, self.estimate.mean) > 0:
+            return NegativeBinomial()
+        return replace(self._family, is_quasi=True)

@@ -9,21 +9,22 @@ import numpy as np
 
 from leanfit.data import Data, as_table
 from leanfit.data.table import NativeTable
-from leanfit.design import learn
+from leanfit.design import Frame, learn
 from leanfit.display import Block
 from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, glm_influence
-from leanfit.kernels.scores import Test
+from leanfit.kernels.scores import Score, Test
 from leanfit.models.coefficients import sandwich_errors, wald
 from leanfit.models.generalised import GeneralisedModel
-from leanfit.numerics.arrays import Floats, frozen, quiet
+from leanfit.numerics.arrays import Bools, Floats, frozen, quiet
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.families import FAMILIES, Binomial, Family, Gaussian
 from leanfit.numerics.links import LINKS, Link
 from leanfit.numerics.profile import profile_bound
+from leanfit.numerics.theta import is_poisson
 from leanfit.prose import generalised as wording
-from leanfit.prose.generalised_notes import takes_firth
+from leanfit.prose.generalised_notes import impossible_means, open_predictions, takes_firth
 
 if TYPE_CHECKING:
     from leanfit.models.residual_plots import Panel
@@ -101,18 +102,19 @@ class GeneralisedFit(GeneralisedModel):
     @property
     def fitted(self) -> Floats:
         """The fitted means of the rows used."""
-        return frozen(self._mean)
+        return frozen(self.estimate.mean)
 
     @property
     def residuals(self) -> Floats:
         """The deviance residuals of the rows used."""
         size = np.sqrt(np.maximum(self.estimate.last.deviances, 0))
-        return frozen(np.copysign(size, self._data.y - self._mean))
+        return frozen(np.copysign(size, self._data.y - self.estimate.mean))
 
     @property
     def leverage(self) -> Floats:
         """Each used row's share in its own fitted value."""
-        return frozen(np.minimum(self._predictor.unit_variance * self._working_weights, 1.0))
+        leverage = self._predictor.unit_variance * self.estimate.root_weights**2
+        return frozen(np.minimum(leverage, 1.0))
 
     @quiet
     def tidy(
@@ -131,38 +133,25 @@ class GeneralisedFit(GeneralisedModel):
                 `std_error` stays on the link's scale.
             interval: `"wald"`, or `"profile"` for intervals from the likelihood itself.
         """
-        level, table = require_probability("level", level), self.coefficients
+        level = require_probability("level", level)
         is_profile = require_choice("interval", interval, ("wald", "profile")) == "profile"
-        if errors is not None:
-            if is_profile:
-                raise LeanfitError(
-                    "A profile interval comes from the likelihood, so it takes no `errors`."
-                )
-            root = np.sqrt(self._working_weights)
-            pulls = (
-                root
-                * self._pearson
-                * np.sign(self._link.slope(self.estimate.last.linear, self._mean))
+        if errors is not None and is_profile:
+            raise LeanfitError("A profile interval uses the likelihood, so it takes no `errors`.")
+        if exponentiate and self.link not in ("log", "logit", "cloglog"):
+            raise LeanfitError(
+                f"With the {self.link} link, exponentiated coefficients are not ratios."
             )
-            table = self._named(
-                sandwich_errors(self._predictor.frame, self.solution, pulls, self.leverage, errors)
-            )
-        columns = table.columns(level)
+        columns = (self.coefficients if errors is None else self._robust(errors)).columns(level)
         if is_profile:
             columns["conf_low"], columns["conf_high"] = self._profile(level)
         if exponentiate:
-            if self.link not in ("log", "logit", "cloglog"):
-                raise LeanfitError(
-                    f"With the {self.link} link, exponentiated coefficients are not ratios."
-                )
-            columns |= {
-                name: np.exp(columns[name]) for name in ("estimate", "conf_low", "conf_high")
-            }
+            for name in ("estimate", "conf_low", "conf_high"):
+                columns[name] = np.exp(columns[name])
         return self._table(columns)
 
     def glance(self) -> NativeTable:
         """One row: the deviances, the test of all terms, the criteria and the convergence."""
-        score, test = self.own_score, self.overall_test
+        score, test = self._shown_score, self.overall_test
         shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
         return self._row(
             n=score.n,
@@ -184,14 +173,13 @@ class GeneralisedFit(GeneralisedModel):
 
         `.residual` is the deviance residual, as in R.
         """
-        return self._augmented(
-            self._influence,
-            {
-                ".linear": self.estimate.last.linear,
-                ".deviance_residual": self.residuals,
-                ".pearson_residual": self._pearson,
-            },
-        )
+        linear, separated = self.estimate.last.linear, self.estimate.separated
+        others = {
+            ".linear": linear if separated is None else np.where(separated, np.nan, linear),
+            ".deviance_residual": self.residuals,
+            ".pearson_residual": self.estimate.pearson_residuals,
+        }
+        return self._augmented(self._influence, others)
 
     @quiet
     def predict(
@@ -211,27 +199,22 @@ class GeneralisedFit(GeneralisedModel):
             scale: `"response"` or `"link"`.
         """
         level = require_probability("level", level)
-        link = (
-            LINKS["identity"]
-            if require_choice("scale", scale, ("response", "link")) == "link"
-            else self._link
-        )
+        is_mean = require_choice("scale", scale, ("response", "link")) == "response"
+        link = self._link if is_mean else LINKS["identity"]
         interval = interval and require_choice("interval", interval, ("confidence", "prediction"))
-        if interval == "prediction" and not (
-            isinstance(self._family, Gaussian) and link is self._link
-        ):
+        if interval == "prediction" and not (isinstance(self._family, Gaussian) and is_mean):
             raise LeanfitError(
                 f"This {self.family} fit has no prediction interval for one observation. "
                 'Use `interval="confidence"` for the mean.'
             )
         table = self.frame.table if new is None else as_table(new)
-        predicted = self._predictor.on(table)
-        linear, mean = predicted.linear, link.mean(predicted.linear)
-        error = (
-            np.sqrt(self.dispersion * predicted.unit_variance)
-            if self.convergence.converged
-            else linear * np.nan
-        )
+        predicted, (low, high) = self._predictor.on(table), self._family.bounds
+        linear, error = predicted.linear, np.sqrt(self.dispersion * predicted.unit_variance)
+        is_open = self._open_rows(predicted.frame)
+        error = np.where(is_open, np.nan, error)
+        mean = link.mean(linear) if is_mean else np.where(is_open, np.nan, linear)
+        if is_mean and (n_beyond := int(((mean < low) | (mean > high)).sum())):
+            warn([impossible_means(n_beyond, self._family, self._link)])
         columns: dict[str, Any] = {
             "fit": mean,
             "std_error": error * np.abs(link.slope(linear, mean)),
@@ -240,9 +223,7 @@ class GeneralisedFit(GeneralisedModel):
         critical = t_critical(level, self.coefficients.df)
         if interval == "confidence":
             ends = link.span(linear - critical * error, linear + critical * error)
-            columns["lower"], columns["upper"] = (
-                np.clip(ends, *self._family.bounds) if link is self._link else ends
-            )
+            columns["lower"], columns["upper"] = np.clip(ends, low, high) if is_mean else ends
         elif interval:
             own = self.dispersion * self._predictor.own_variance(table, None)
             margin = critical * np.sqrt(columns["std_error"] ** 2 + own)
@@ -261,6 +242,8 @@ class GeneralisedFit(GeneralisedModel):
     @property
     def theta(self) -> float:
         """The negative binomial's shape: the variance is mean + mean² / theta."""
+        if is_poisson(self.estimate.problem):
+            return np.inf
         return float(getattr(self._family, "theta", np.nan))
 
     @cached_property
@@ -270,17 +253,33 @@ class GeneralisedFit(GeneralisedModel):
     @cached_property
     def overall_test(self) -> Test:
         """The test of all the terms together."""
-        test = self.test_against(self.score([]))
-        return test if self.convergence.converged else Test(test.df, np.nan, np.nan)
+        null = self.score([])
+        test = self._deviance_test(null)
+        return test if np.isfinite(null.deviance) else Test(test.df, np.nan, np.nan)
+
+    @property
+    def _shown_score(self) -> Score:
+        return replace(self.own_score, null_deviance=self.null_deviance)
+
+    def _open_rows(self, new: Frame) -> Bools:
+        """The rows of a new table that separation leaves without a finite linear predictor."""
+        if not self.convergence.converged:
+            warn(self.cautions)
+        if self.separation is None:
+            return np.zeros(new.table.n_rows, dtype=bool)
+        is_open = new.spread(self.separation.leaves_open(new).astype(float)) == 1
+        if is_open.any():
+            warn([open_predictions(int(is_open.sum()))])
+        return np.asarray(is_open)
+
+    def _robust(self, kind: str) -> Coefficients:
+        scores = self.estimate.root_weights * self.estimate.pearson_residuals
+        errors = sandwich_errors(self._predictor.frame, self.solution, scores, self.leverage, kind)
+        return self._named(errors if self.convergence.converged else errors * np.nan)
 
     def _named(self, std_error: Floats) -> Coefficients:
         df = np.inf if self._family.known_dispersion else self.frame.n_rows - self.solution.rank
-        table = wald(
-            self.frame,
-            self.solution,
-            std_error if self.convergence.converged else std_error * np.nan,
-            df,
-        )
+        table = wald(self.frame, self.solution, std_error, df)
         if self.separation is None:
             return table
         exists = np.where(self.separation.infinite[self.frame.design.columns], np.nan, 1.0)
@@ -298,16 +297,10 @@ class GeneralisedFit(GeneralisedModel):
         return bounds
 
     @cached_property
-    def _working_weights(self) -> Floats:
-        slope = self._link.slope(self.estimate.last.linear, self._mean)
-        return np.asarray(self._data.weights * slope * (slope / self._family.variance(self._mean)))
-
-    @cached_property
     def _influence(self) -> Influence:
         scale = None if self._family.known_dispersion else self.dispersion
-        return glm_influence(
-            self.residuals, self._pearson, self.leverage, scale, self.solution.rank
-        )
+        pearson = self.estimate.pearson_residuals
+        return glm_influence(self.residuals, pearson, self.leverage, scale, self.solution.rank)
 
     def _facts(self) -> wording.Described:
         return wording.Described(
@@ -316,11 +309,13 @@ class GeneralisedFit(GeneralisedModel):
             link=self.link,
             event=self.outcome.event_phrase if isinstance(self._family, Binomial) else "",
             coefficients=self.coefficients,
-            score=self.own_score,
+            score=self._shown_score,
             overall=self.overall_test,
             dispersion=self.dispersion,
+            theta=self.theta,
             convergence=self.convergence,
             is_separated=self.separation is not None,
+            has_sound_tests=self._excess is None and not self.estimate.n_pinned,
             firth=self.firth,
             chosen_by=self.chosen_by,
             cautions=self.cautions,

@@ -9,6 +9,7 @@ from leanfit.kernels.scores import Score
 from leanfit.models.scoring import OneByOne, toggled
 from leanfit.numerics.arrays import Bools, Floats
 from leanfit.numerics.neighbours import fit_neighbours
+from leanfit.numerics.reweighting import NoPossibleMeans
 
 if TYPE_CHECKING:
     from leanfit.models.generalised import GeneralisedModel
@@ -39,11 +40,15 @@ class NeighbourScorer(OneByOne):
         if start is None:
             positions = np.flatnonzero(model).tolist()
             start = np.zeros(design.width)
-            start[[0, *design.columns_of(positions), -1]] = fit.estimate_of(positions).coefficients
-        uses = np.column_stack([candidates, np.full(len(candidates), design.formula.intercept)])[
-            :, design.owners
-        ]
-        estimates, deviances = fit_neighbours(fit.estimate.problem, start, uses, fit.dispersion)
+            try:
+                present = fit.submodels.estimate(positions)
+            except NoPossibleMeans:
+                return
+            start[[0, *design.columns_of(positions), -1]] = present.coefficients
+        has_intercept = np.full(len(candidates), design.formula.intercept)
+        uses = np.column_stack([candidates, has_intercept])[:, design.owners]
+        scale = min(fit.dispersion, fit.estimate.deviance)
+        estimates, deviances = fit_neighbours(fit.estimate.problem, start, uses, scale)
         for candidate, columns, estimate, deviance in zip(
             candidates, uses, estimates, deviances, strict=True
         ):

@@ -26,9 +26,8 @@ class Outcome:
         column, weights = frame.variable(self.response), frame.weights
         weights = np.ones(frame.n_rows) if weights is None else weights
         if isinstance(column, Factor) and self.event is not None:
-            return Observations(
-                (column.codes == column.levels.index(self.event)).astype(float), weights
-            )
+            is_event = column.codes == column.levels.index(self.event)
+            return Observations(is_event.astype(float), weights)
         values = numbers(column)
         if values.ndim == 2:
             trials = values.sum(axis=0)
@@ -63,17 +62,16 @@ def learn_outcome(frame: Frame, family: Family) -> tuple[Frame, Outcome, list[st
         rule = f"The {family.name} family needs {family.demands}"
         _refuse(frame, response, ~family.allows(values), values, rule, hint)
         counts = values if frame.weights is None else values * frame.weights
-    notes: list[str] = []
-    is_fraction = (np.abs(values - np.rint(values)) > 1e-9).any()
-    outcome = Outcome(response, None, is_binomial and bool(is_fraction))
-    if is_fraction and isinstance(family, Binomial | Poisson) and not family.is_quasi:
-        # A proportion is often rounded, so its counts need only come close.
-        notes += (
-            [_fraction_note(response, is_binomial)]
-            if (np.abs(counts - np.rint(counts)) > 0.05).any()
-            else []
-        )
-    return frame, outcome, notes
+    is_fraction = _is_off_whole(values, 1e-9)
+    needs_counts = isinstance(family, Binomial | Poisson) and not family.is_quasi
+    # A proportion is often rounded, so its counts need only come close.
+    is_unsound = is_fraction and needs_counts and _is_off_whole(counts, 0.05)
+    notes = [_fraction_note(response, is_binomial)] if is_unsound else []
+    return frame, Outcome(response, None, is_binomial and is_fraction), notes
+
+
+def _is_off_whole(values: Floats, tolerance: float) -> bool:
+    return bool(np.abs(values - np.rint(values)).max() > tolerance)
 
 
 _BINOMIAL_HINT = (

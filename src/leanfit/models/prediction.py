@@ -24,6 +24,7 @@ class Predicted:
     linear: Floats
     unit_variance: Floats
     extrapolated: Bools
+    frame: Frame  # of the rows that have every predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Predictor:
         for name, (low, high) in self._ranges.items():
             if not isinstance(values := table[name], Factor):
                 is_beyond |= (values < low) | (values > high)
-        return Predicted(new.spread(linear), new.spread(variance), is_beyond)
+        return Predicted(new.spread(linear), new.spread(variance), is_beyond, new)
 
     def own_variance(self, table: Table, weights: Any) -> Floats | float:
         """The variance of a new observation about its mean, where that of weight 1 is 1."""

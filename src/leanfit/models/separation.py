@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.design import Frame
-from leanfit.numerics.arrays import Bools, Ints
+from leanfit.numerics.arrays import Bools, Floats, Ints
+from leanfit.numerics.blocks import Block, per_row
 from leanfit.numerics.reduce import reduce_rows
-from leanfit.numerics.reweighting import Estimate
-from leanfit.numerics.solution import solve
+from leanfit.numerics.reweighting import Estimate, NoPossibleMeans
+from leanfit.numerics.solution import Solution, solve
 
 # The search for a few terms that separate by themselves fits no more models than this.
 _MOST_SUSPECTS = 8
@@ -21,6 +22,17 @@ class Separation(NamedTuple):
     is_complete: bool
     infinite: Bools  # by column
     terms: list[str]
+    remainder: Solution | None  # of the rows that are not separated, if there are any
+
+    def leaves_open(self, frame: Frame) -> Bools:
+        """The rows of any frame whose linear predictor has no finite estimate."""
+        if (known := self.remainder) is None:
+            return np.ones(frame.n_rows, dtype=bool)
+
+        def is_open(block: Block) -> Floats:
+            return np.where(known.is_estimable(block), 0.0, 1.0)
+
+        return per_row(frame, known.shift, is_open, full_width=True).astype(bool)
 
 
 def find_separation(
@@ -31,11 +43,12 @@ def find_separation(
         return None
     frame = replace(frame, has_response=False)
     design, others = frame.design, np.flatnonzero(~estimate.separated)
-    infinite = np.zeros(design.width, dtype=bool)
+    infinite, remainder = np.zeros(design.width, dtype=bool), None
     if len(others):
         columns = np.unique([0, *estimate.kept, design.width - 1])
-        triangle = reduce_rows(frame.taking(others)).select(columns)
-        infinite[columns] = solve(triangle, design.formula.intercept).undetermined()
+        triangle, intercept = reduce_rows(frame.taking(others)), design.formula.intercept
+        remainder = solve(triangle, intercept)
+        infinite[columns] = solve(triangle.select(columns), intercept).undetermined()
         positions = np.unique(design.owners[1:][infinite[1:-1]])
     else:
         infinite[estimate.kept] = True
@@ -43,19 +56,22 @@ def find_separation(
     if not infinite.any():
         return None
     terms = [design.formula.terms[position].label for position in positions]
-    return Separation(frame.n_rows - len(others), not len(others), infinite, terms)
+    return Separation(frame.n_rows - len(others), not len(others), infinite, terms, remainder)
 
 
 def _fewest_that_separate(
     frame: Frame, estimate: Estimate, submodel: Callable[[Sequence[int]], Estimate]
 ) -> Ints:
     def separates(positions: Sequence[int]) -> bool:
-        rows = submodel(sorted(positions)).separated
-        return rows is not None and bool(rows.all())
+        try:
+            return submodel(sorted(positions)).is_wholly_separated
+        except NoPossibleMeans:
+            return False
 
     design = frame.design
     reach = np.abs(estimate.coefficients * reduce_rows(frame).spread)[1:-1]
-    suspects = np.argsort(-np.bincount(design.owners[1:], reach)).tolist()[:_MOST_SUSPECTS]
+    by_term = np.bincount(design.owners[1:], reach, len(design.codings))
+    suspects = np.argsort(-by_term).tolist()[:_MOST_SUSPECTS]
     if not separates(suspects):
         return np.arange(len(design.codings))
     for term in suspects[::-1]:

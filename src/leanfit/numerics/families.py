@@ -19,6 +19,10 @@ class Observations(NamedTuple):
     weights: Floats
     trials: Floats | None = None
 
+    def taking(self, rows: Bools | slice) -> "Observations":
+        trials = None if self.trials is None else self.trials[rows]
+        return Observations(self.y[rows], self.weights[rows], trials)
+
 
 @dataclass(frozen=True)
 class Family(ABC):
@@ -35,6 +39,11 @@ class Family(ABC):
     @property
     def name(self) -> str:
         return "quasi" + self.title if self.is_quasi else self.title
+
+    @property
+    def safe_link(self) -> str:
+        """The usual link under which every linear predictor gives a possible mean."""
+        return "logit" if self.bounds[1] == 1 else "log"
 
     @property
     def known_dispersion(self) -> bool:
@@ -114,16 +123,21 @@ class Poisson(Family):
     bounds, demands = (0.0, np.inf), "counts of 0 or more"
 
     def first_mean(self, data: Observations) -> Floats:
-        return data.y + 0.1
+        return data.y + 0.1 * min(float(data.y.max()) or 1.0, 1.0)
 
     def variance(self, mean: Floats) -> Floats:
         return mean
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
-        return 2 * (_log_ratio(y, mean) - (y - mean))
+        return 2 * (y * np.log1p(_excess(y, mean)) - (y - mean))
 
     def likelihood_constant(self, data: Observations) -> float:
-        return float(data.weights @ (_log_ratio(data.y, 1) - data.y - special.gammaln(data.y + 1)))
+        y = data.y
+        exact = _log_ratio(y, 1) - y - special.gammaln(y + 1)
+        # For huge counts those terms cancel, and Stirling's series has more digits.
+        large = np.maximum(y, 1e4)
+        stirling = -np.log(2 * np.pi * large) / 2 - 1 / (12 * large)
+        return float(data.weights @ np.where(y < large, exact, stirling))
 
 
 @dataclass(frozen=True)
@@ -143,12 +157,16 @@ class NegativeBinomial(Poisson):
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         theta = self.theta
-        return 2 * (_log_ratio(y, mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
+        gain = y * np.log1p(_excess(y, mean) * (theta / (y + theta)))
+        # log((y + theta) / (mean + theta)), with all its digits whichever is the larger.
+        growth = np.sign(y - mean) * np.log1p(np.abs(y - mean) / (np.minimum(y, mean) + theta))
+        return np.asarray(2 * (gain - theta * growth))
 
     def likelihood_constant(self, data: Observations) -> float:
         y, theta = data.y, self.theta
         ways = -special.betaln(theta, y + 1) - np.log(y + theta)
-        return float(data.weights @ (ways - theta * np.log1p(y / theta) + _log_ratio(y, y + theta)))
+        shortfall = y * np.log1p(theta / np.maximum(y, 1e-200))
+        return float(data.weights @ (ways - theta * np.log1p(y / theta) - shortfall))
 
 
 @dataclass(frozen=True)
@@ -171,13 +189,18 @@ class Gamma(Family):
     def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
         """At the shape that the mean deviance suggests, as R takes it."""
         total = data.weights.sum()
-        shape = total / np.maximum(deviance, 1e-12 * total)
+        shape = total / np.clip(deviance, 1e-12 * total, 1e300)
         return total * (shape * (np.log(shape) - 1) - special.gammaln(shape) - 0.5)
 
 
 def _log_ratio(y: Floats, mean: Floats | float) -> Floats:
     """y log(y / mean), which is 0 at y = 0."""
     return y * np.log(np.maximum(y, _TINY) / mean)
+
+
+def _excess(y: Floats, mean: Floats) -> Floats:
+    """y / mean - 1, with all its digits when the two are close, and above -1 at y = 0."""
+    return (np.maximum(y, 1e-14 * mean) - mean) / mean
 
 
 FAMILIES: dict[str, Family] = {

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import special
 
-from leanfit.numerics.arrays import Floats
+from leanfit.numerics.arrays import Floats, quiet
 
 # A mean stays this far inside its range, so that its weight and deviance stay finite.
 _MARGIN = float(np.finfo(float).eps)
@@ -126,6 +126,7 @@ class ComplementaryLogLog(Link):
     def mean(self, linear: Floats) -> Floats:
         return _inside(-np.expm1(-np.exp(linear)))
 
+    @quiet
     def slope(self, linear: Floats, mean: Floats) -> Floats:
         return np.maximum(np.exp(linear - np.exp(linear)), _MARGIN)
 

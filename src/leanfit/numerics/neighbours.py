@@ -24,17 +24,12 @@ def fit_neighbours(
 
     The deviance is NaN for a model that did not settle.
     """
-    factor = problem.linearise(coefficients).triangle.factor
-    length = np.sqrt(np.square(factor[:, :-1]).sum(axis=0))
-    unit = factor[:, :-1] / length
-    is_pair = uses[:, :, None] & uses[:, None, :]
-    curvature = np.where(is_pair, unit.T @ unit, np.eye(len(length)))
-    inverses = np.linalg.inv(curvature) * is_pair / np.outer(length, length)
-    target = factor[:, :-1].T @ (factor @ np.append(coefficients[:-1], 1.0))
-    estimates = np.zeros((len(uses), len(coefficients)))
-    estimates[:, :-1] = inverses @ target
+    try:
+        estimates, inverses = _first_steps(problem, coefficients, uses)
+    except np.linalg.LinAlgError:  # columns so alike that their cross-product is singular
+        return np.zeros((len(uses), len(coefficients))), np.full(len(uses), np.nan)
     decrements, open_ = np.full(len(uses), np.inf), np.arange(len(uses))
-    steps, gradients = np.zeros((2, len(uses), len(length)))
+    steps, gradients = np.zeros((2, *uses.shape))
     for turn in range(_MOST_STEPS):
         gradient = _gradients(problem, estimates[open_]) * uses[open_]
         if turn:
@@ -50,21 +45,24 @@ def fit_neighbours(
     return estimates, np.where(is_settled, _deviances(problem, estimates), np.nan)
 
 
+def _first_steps(problem: Problem, coefficients: Floats, uses: Bools) -> tuple[Floats, Floats]:
+    """Each model's fit to the present working response, and the inverse of its curvature."""
+    factor = problem.linearise(coefficients).triangle.factor
+    length = np.sqrt(np.square(factor[:, :-1]).sum(axis=0))
+    unit = factor[:, :-1] / length
+    is_pair = uses[:, :, None] & uses[:, None, :]
+    curvature = np.where(is_pair, unit.T @ unit, np.eye(len(length)))
+    inverses = np.linalg.inv(curvature) * is_pair / np.outer(length, length)
+    target = factor[:, :-1].T @ (factor @ np.append(coefficients[:-1], 1.0))
+    return np.pad(inverses @ target, ((0, 0), (0, 1))), inverses
+
+
 def _corrected(inverses: Floats, step: Floats, change: Floats) -> Floats:
     """The BFGS update, by which each model learns its own curvature along the way it came."""
-    scaled = step / (step * change).sum(axis=1, keepdims=True)
+    bend = (step * change).sum(axis=1, keepdims=True)
     mapped = (inverses @ change[:, :, None])[:, :, 0]
-    shear = (
-        step
-        * (
-            1
-            + (change * mapped).sum(axis=1, keepdims=True)
-            / (step * change).sum(axis=1, keepdims=True)
-        )
-        / 2
-        - mapped
-    )
-    update = shear[:, :, None] * scaled[:, None, :]
+    stretch = 1 + (change * mapped).sum(axis=1, keepdims=True) / bend
+    update = (step * stretch / 2 - mapped)[:, :, None] * (step / bend)[:, None, :]
     return np.asarray(inverses + update + update.transpose(0, 2, 1))
 
 
@@ -87,13 +85,11 @@ def _gradients(problem: Problem, estimates: Floats) -> Floats:
 
 
 def _deviances(problem: Problem, estimates: Floats) -> Floats:
-    family, link, data = problem.family, problem.link, problem.data
-
     def measure(block: Block) -> Floats:
         deviances = np.zeros(len(estimates))
         for piece in block.pieces(_PIECE_CELLS // len(estimates)):
-            mean = link.mean(problem.linear(piece, estimates))
-            deviances += family.deviance(data.y[piece.rows], mean) @ data.weights[piece.rows]
+            mean = problem.link.mean(problem.linear(piece, estimates))
+            deviances += problem.deviances(piece.rows, mean) @ problem.data.weights[piece.rows]
         return deviances
 
     return total(problem.source, problem.shift, measure, full_width=True)

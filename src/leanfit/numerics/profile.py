@@ -3,13 +3,14 @@
 import numpy as np
 
 from leanfit.errors import LeanfitError
-from leanfit.numerics.arrays import Floats
+from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.reweighting import Estimate, reweight
 from leanfit.numerics.solution import Solution
 
 _MOST_TRIES = 40
 
 
+@quiet
 def profile_bound(
     estimate: Estimate, solution: Solution, column: int, target: float, side: int, firth: bool
 ) -> float:
@@ -21,9 +22,7 @@ def profile_bound(
     if column == 0 and problem.shift.any():
         # The intercept is the constant's coefficient only where nothing is shifted.
         problem = problem.unshifted()
-        centre, direction = (
-            np.append(v[0] - v @ estimate.problem.shift, v[1:]) for v in (centre, direction)
-        )
+        centre, direction = (_unshifted(each, estimate) for each in (centre, direction))
     free, goal = estimate.kept[estimate.kept != column], np.sqrt(target)
     inside, outside, distance, last = 0.0, np.inf, goal, (0.0, 0.0)
     for _ in range(_MOST_TRIES):
@@ -35,15 +34,13 @@ def profile_bound(
         if abs(rise - goal) < 1e-7 * goal:
             return float(centre[column] + distance * direction[column])
         inside, outside = (distance, outside) if rise < goal else (inside, distance)
-        secant = (
-            np.inf
-            if rise == last[1]
-            else distance + (goal - rise) * (distance - last[0]) / (rise - last[1])
-        )
+        slope = (rise - last[1]) / (distance - last[0])
+        secant = distance + (goal - rise) / slope
         last = (distance, rise) if np.isfinite(rise) else last
-        distance = (
-            secant
-            if inside < secant < min(outside, 4 * distance)
-            else min((inside + outside) / 2, 4 * distance)
-        )
+        farthest = min(outside, 4 * distance)
+        distance = secant if inside < secant < farthest else min((inside + outside) / 2, farthest)
     return np.nan
+
+
+def _unshifted(coefficients: Floats, estimate: Estimate) -> Floats:
+    return np.append(coefficients[0] - coefficients @ estimate.problem.shift, coefficients[1:])

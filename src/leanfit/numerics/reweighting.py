@@ -1,5 +1,6 @@
 """Iteratively reweighted least squares: the one loop that fits every family."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Bools, Floats, Ints, quiet
 from leanfit.numerics.blocks import per_row
 from leanfit.numerics.reduce import SMALL_CELLS
+from leanfit.numerics.separable import separated_rows
 from leanfit.numerics.solution import Solution, solve
 from leanfit.numerics.triangle import Triangle, triangular
 from leanfit.numerics.working import Linearised, Problem
@@ -18,11 +20,19 @@ from leanfit.numerics.working import Linearised, Problem
 MAX_ITERATIONS = 100
 _MOST_HALVINGS = 30
 # The fit ends when the next step could take no more than this share of the deviance.
-_SMALL_TOLERANCE, _LARGE_TOLERANCE = 1e-14, 1e-11
-# By this point a step that is still long is heading for infinity.
-_SETTLED, _LONG_STEP = 1e-9, 0.01
+_SMALL_TOLERANCE, _LARGE_TOLERANCE = 1e-16, 1e-11
+# By this point, rows that are still on the move may be separated.
+_SETTLED = 1e-9
+# The shares of the deviance below which a row is suspected of that: then, and after a failure.
+_EXACT, _NEARLY_EXACT = 1e-6, 1e-4
+# A fit that has taken this many plain steps starts to correct their curvature.
+_PLAIN_STEPS = 6
 # A fit to every so-manyth row starts a large one close to its answer.
 _THINNING, _THINNED_ROWS_PER_COLUMN = 13, 150
+
+
+class NoPossibleMeans(LeanfitError):
+    """No coefficients were found that put every row's mean within its family's bounds."""
 
 
 class Convergence(NamedTuple):
@@ -43,6 +53,44 @@ class Estimate:
     convergence: Convergence
     separated: Bools | None  # the rows that some estimate fits exactly by going to infinity
 
+    @property
+    def is_interior(self) -> bool:
+        """Whether this is a maximum at finite coefficients."""
+        return self.convergence.converged and self.separated is None
+
+    @property
+    def is_wholly_separated(self) -> bool:
+        return self.separated is not None and bool(self.separated.all())
+
+    @property
+    def n_pinned(self) -> int:
+        """How many rows have a mean on its bound, though their linear predictor is finite."""
+        problem = self.problem
+        if problem.is_canonical or problem.family.has_scale:
+            return 0
+        unit = problem.events / problem.data.weights.sum()
+        is_there = np.abs(problem.data.y - self.mean) < 1e-7 * min(unit, 1.0)
+        return int((is_there & problem.edge_rows).sum())
+
+    @cached_property
+    @quiet
+    def mean(self) -> Floats:
+        return self.problem.link.mean(self.last.linear)
+
+    @cached_property
+    def pearson_residuals(self) -> Floats:
+        y, weights, _ = self.problem.data
+        variance = self.problem.family.variance(self.mean)
+        return np.asarray((y - self.mean) * np.sqrt(weights / variance))
+
+    @cached_property
+    def root_weights(self) -> Floats:
+        """The roots of the working weights, negative where the link slopes down."""
+        problem = self.problem
+        slope = problem.link.slope(self.last.linear, self.mean)
+        variance = problem.family.variance(self.mean)
+        return np.asarray(slope * np.sqrt(problem.data.weights / variance))
+
     @cached_property
     def triangle(self) -> Triangle:
         """Of the columns and the working response, whose solution is the estimate."""
@@ -60,6 +108,13 @@ class Estimate:
         return solve(triangle, self.problem.intercept)
 
 
+class _Point(NamedTuple):
+    coefficients: Floats
+    linearised: Linearised
+    deviance: float
+    objective: float
+
+
 @quiet
 def reweight(
     problem: Problem, start: Floats | None = None, free: Ints | None = None, firth: bool = False
@@ -67,45 +122,102 @@ def reweight(
     """Maximise the likelihood over the `free` columns. The others keep their values in `start`."""
     is_small = problem.source.n_rows * problem.source.width <= SMALL_CELLS
     tolerance = _SMALL_TOLERANCE if is_small else _LARGE_TOLERANCE
-    coefficients, kept = _first_guess(problem) if start is None else (start, None)
-    accepted, halvings = None, 0
+    start, kept = _first_guess(problem) if start is None else (start, None)
+    here, halvings = _first_point(problem, start, free, firth)
+    if kept is None:
+        kept, _ = here.linearised.triangle.eliminate(free, problem.intercept)
+    before = None
     for iteration in range(1, MAX_ITERATIONS + 1):
-        for _ in range(_MOST_HALVINGS):
-            here = problem.linearise(coefficients)
-            deviance = float(np.add.reduce(here.deviances))
-            objective = deviance - _penalty(problem, here) if firth else deviance
-            if objective <= (np.inf if accepted is None else accepted.objective + _slack(accepted)):
-                break
-            anchor = (
-                _null_guess(problem, coefficients, free)
-                if accepted is None
-                else accepted.coefficients
-            )
-            coefficients, halvings = (coefficients + anchor) / 2, halvings + 1
-        else:
-            break
-        if kept is None:
-            kept, _ = here.triangle.eliminate(free, problem.intercept)
-        aimed = problem.linearise(coefficients, _firth_nudge(problem, here)) if firth else here
+        aimed = _firth_aim(problem, here) if firth else here.linearised
         step, decrement = newton_step(aimed.triangle, kept)
-        scale, separated = _scale(problem, here, coefficients, deviance), None
-        if decrement <= _SETTLED * scale and not firth:
-            separated = _separated_rows(problem, here, step, decrement)
+        scale, separated = _scale(problem, here), None
+        if decrement <= _SETTLED * scale and not firth and _is_spent(aimed, decrement, scale):
+            separated = separated_rows(problem, kept, aimed.deviances <= _EXACT * scale, step)
         is_done = decrement <= tolerance * scale or separated is not None
-        record = Convergence(is_done, iteration, halvings, decrement)
-        accepted = Estimate(
-            problem, coefficients, kept, aimed, deviance, objective, record, separated
-        )
-        if is_done or not np.isfinite(decrement):
+        if is_done or iteration == MAX_ITERATIONS or not np.isfinite(decrement):
             break
-        coefficients = coefficients + step
-    if accepted is None:
-        raise LeanfitError(
+        is_blocked = halvings and problem.edge_rows.any()
+        if iteration >= _PLAIN_STEPS and (firth or not problem.is_canonical) and not is_blocked:
+            now = _Slope.at(here.coefficients, aimed.triangle)
+            step, before = _corrected(step, now, before, aimed.triangle, kept), now
+        # Round-off can explain a slight rise.
+        ceiling = here.objective + 1e-11 * scale + 1e-3 * decrement
+        there, count = _retreat(problem, here.coefficients, step, ceiling, firth)
+        halvings += count
+        if there is None:
+            break
+        here = there
+    if not (is_done or firth):
+        separated = separated_rows(problem, kept, aimed.deviances <= _NEARLY_EXACT * scale)
+    record = Convergence(is_done, iteration, halvings, decrement)
+    return Estimate(
+        problem, here.coefficients, kept, aimed, here.deviance, here.objective, record, separated
+    )
+
+
+def _point(problem: Problem, coefficients: Floats, firth: bool) -> _Point:
+    linearised = problem.linearise(coefficients)
+    deviance = float(np.add.reduce(linearised.deviances))
+    objective = deviance - _penalty(problem, linearised) if firth else deviance
+    return _Point(coefficients, linearised, deviance, objective)
+
+
+def _retreat(
+    problem: Problem, origin: Floats, step: Floats, ceiling: float, firth: bool
+) -> tuple[_Point | None, int]:
+    """Halve a step until its objective is no more than `ceiling`, and count the halvings."""
+    for halvings in range(_MOST_HALVINGS):
+        if (point := _point(problem, origin + step, firth)).objective <= ceiling:
+            return point, halvings
+        step = step / 2
+    return None, _MOST_HALVINGS
+
+
+def _first_point(
+    problem: Problem, start: Floats, free: Ints | None, firth: bool
+) -> tuple[_Point, int]:
+    """`start` if its means are possible, and else a point on the way to the null model."""
+    if np.isfinite((point := _point(problem, start, firth)).objective):
+        return point, 0
+    origin = _null_guess(problem, start, free)
+    found, halvings = _retreat(problem, origin, (start - origin) / 2, 1e300, firth)
+    if found is None:
+        family = problem.family
+        fixes = [f"the {family.safe_link} link"] * (problem.link.name != family.safe_link)
+        fixes += ["rescaling any offset" if problem.intercept else "a model with an intercept"]
+        raise NoPossibleMeans(
             f"With the {problem.link.name} link, no coefficients were found that give every row a "
-            f"possible {problem.family.title} mean. Try the {problem.family.links[0]} link, "
-            "or a model with an intercept."
+            f"mean that the {family.name} family allows. Try {', or '.join(fixes)}."
         )
-    return accepted
+    return found, halvings + 1
+
+
+class _Slope(NamedTuple):
+    coefficients: Floats
+    gradient: Floats
+
+    @staticmethod
+    def at(coefficients: Floats, triangle: Triangle) -> "_Slope":
+        return _Slope(coefficients, triangle.factor[:, -1] @ triangle.factor)
+
+
+def _corrected(
+    step: Floats, now: _Slope, before: _Slope | None, triangle: Triangle, kept: Ints
+) -> Floats:
+    """The step after a BFGS update for the last move.
+
+    Reweighting uses the expected curvature. Where the real one is far from that, plain steps
+    crawl or swing from side to side.
+    """
+    if before is None:
+        return step
+    move, change = now.coefficients - before.coefficients, before.gradient - now.gradient
+    if not (bend := move @ change) > 0:
+        return step
+    along, factor = move @ now.gradient / bend, triangular(triangle.factor[:, kept])
+    across = np.zeros_like(step)
+    across[kept] = lapack.dpotrs(factor, (now.gradient - along * change)[kept])[0]
+    return np.asarray(across + move * (along - change @ across / bend))
 
 
 def newton_step(triangle: Triangle, kept: Ints) -> tuple[Floats, float]:
@@ -120,34 +232,27 @@ def newton_step(triangle: Triangle, kept: Ints) -> tuple[Floats, float]:
     return step, np.nan if singular else float(effects @ effects)
 
 
-def _scale(problem: Problem, here: Linearised, coefficients: Floats, deviance: float) -> float:
-    """What a change in deviance is small against, even when the fit is perfect."""
-    if not problem.family.has_scale:
-        return deviance + 0.1
-    whitened = here.triangle.factor @ coefficients
-    return deviance + 1e-14 * float(whitened @ whitened) + 1e-300
+def _scale(problem: Problem, here: _Point) -> float:
+    """What a change in deviance is small against, in any units and even if the fit is perfect."""
+    # Round-off in the linear predictor goes with the size of its parts, even where they cancel.
+    whitened = np.abs(here.linearised.triangle.factor) @ np.abs(here.coefficients)
+    floor = 1e-300 if problem.family.has_scale else 0.1 * min(problem.events, 1.0)
+    return here.deviance + 1e-13 * float(whitened @ whitened) + floor
 
 
-def _slack(accepted: Estimate) -> float:
-    """A rise in the objective that round-off can explain."""
-    return (
-        1e-11 * abs(accepted.deviance)
-        + accepted.convergence.decrement * 1e-3
-        + 1e-13 * (not accepted.problem.family.has_scale)
-    )
+def _is_spent(here: Linearised, decrement: float, scale: float) -> bool:
+    """Whether some row has, as separated rows do, little more deviance than a step would take."""
+    return bool(here.deviances.min() <= 100 * decrement + 1e-14 * scale)
 
 
 def _first_guess(problem: Problem) -> tuple[Floats, Ints]:
     """Coefficients to start from, and the columns that are not aliased."""
     source = problem.source
     if source.n_rows >= _THINNING * _THINNED_ROWS_PER_COLUMN * max(source.dense_width, 20):
-        try:
+        with suppress(LeanfitError):
             rough = reweight(problem.thinned(_THINNING))
-        except LeanfitError:
-            rough = None
-        is_whole = rough and len(rough.kept) == source.width - 2 + problem.intercept
-        if rough and is_whole and rough.convergence.converged and rough.separated is None:
-            return rough.coefficients, rough.kept
+            if rough.is_interior and len(rough.kept) == source.width - 2 + problem.intercept:
+                return rough.coefficients, rough.kept
     triangle = problem.linearise(None).triangle
     kept, _ = triangle.eliminate(None, problem.intercept)
     return newton_step(triangle, kept)[0], kept
@@ -163,31 +268,15 @@ def _null_guess(problem: Problem, coefficients: Floats, free: Ints | None) -> Fl
     return guess
 
 
-def _separated_rows(
-    problem: Problem, here: Linearised, step: Floats, decrement: float
-) -> Bools | None:
-    """Rows on a bound that the estimate still runs towards, though the deviance has settled."""
-    y, (low, high) = problem.data.y, problem.family.bounds
-    if problem.family.has_scale or here.deviances.min() > 100 * decrement + 1e-12:
-        return None
-    heading = (y == high).astype(float) - (y == low)
-    is_running = (
-        heading * per_row(problem.source, problem.shift, lambda b: b.combine(step)) > _LONG_STEP
-    )
-    is_there = (heading != 0) & (here.deviances < 1e-7 * problem.data.weights)
-    is_separated = (is_running & (here.deviances <= 100 * decrement + 1e-7)).any()
-    return is_running | is_there if is_separated else None
-
-
 def _penalty(problem: Problem, here: Linearised) -> float:
     """The log determinant of the information: Jeffreys' prior."""
     _, factor = here.triangle.eliminate(None, problem.intercept)
     return float(2 * np.log(np.abs(factor.diagonal()[:-1])).sum())
 
 
-def _firth_nudge(problem: Problem, here: Linearised) -> Floats:
-    """Firth's (1993) change to each working residual, for the logit and the Poisson log link."""
-    solution = solve(here.triangle, problem.intercept)
+def _firth_aim(problem: Problem, here: _Point) -> Linearised:
+    """With Firth's (1993) change to each working residual, for the logit and Poisson log links."""
+    solution = solve(here.linearised.triangle, problem.intercept)
     variance = per_row(problem.source, problem.shift, solution.unit_variance, full_width=True)
-    tilt = 1 - 2 * problem.link.mean(here.linear) / problem.family.bounds[1]
-    return variance * tilt / 2
+    tilt = 1 - 2 * problem.link.mean(here.linearised.linear) / problem.family.bounds[1]
+    return problem.linearise(here.coefficients, variance * tilt / 2)

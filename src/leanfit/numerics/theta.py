@@ -12,7 +12,20 @@ from leanfit.numerics.working import Problem
 
 # At the upper limit the distribution is Poisson's, for any practical count.
 LEAST_THETA, MOST_THETA = 1e-8, 1e8
-_MOST_TURNS = 40
+_MOST_TURNS = 100
+
+
+def is_poisson(problem: Problem) -> bool:
+    """Whether a negative binomial's theta has run off to where it adds no variance."""
+    family = problem.family
+    return isinstance(family, NegativeBinomial) and family.theta >= min(
+        MOST_THETA, 1e5 * max(problem.data.y.max(), 1.0)
+    )
+
+
+def excess_variance(data: Observations, mean: Floats) -> float:
+    """Beyond Poisson's, in total. Only if it is positive does a finite theta fit better."""
+    return float(data.weights @ ((data.y - mean) ** 2 - data.y))
 
 
 def maximise(problem: Problem, start: Floats | None = None, firth: bool = False) -> Estimate:
@@ -24,10 +37,11 @@ def maximise(problem: Problem, start: Floats | None = None, firth: bool = False)
     tally = np.bincount(which, problem.data.weights).astype(float)
     iterations = estimate.convergence.iterations
     for _ in range(_MOST_TURNS):
-        mean = problem.link.mean(estimate.last.linear)
+        mean = estimate.mean
         theta = _best_theta(problem.data, mean, counts, tally, family.theta)
         # Theta matters through the variance that it adds, which at a huge theta is none.
-        if is_settled := abs(np.log((1 / theta + 1e-6) / (1 / family.theta + 1e-6))) < 1e-7:
+        floor = 1e-3 / max(counts[-1], 1.0)
+        if is_settled := abs(np.log((1 / theta + floor) / (1 / family.theta + floor))) < 1e-7:
             break
         family = replace(family, theta=theta)
         estimate = reweight(replace(problem, family=family), estimate.coefficients)
@@ -43,7 +57,7 @@ def _best_theta(
 ) -> float:
     """Newton's method on log theta, kept within a bracket of the likelihood's peak."""
     y, weights = data.y, data.weights
-    if (excess := weights @ ((y - mean) ** 2 - y)) <= 0:
+    if (excess := excess_variance(data, mean)) <= 0 or not counts[-1]:
         return MOST_THETA
     if theta >= MOST_THETA:
         theta = float(np.clip(weights @ mean**2 / excess, 1e-3, 1e6))

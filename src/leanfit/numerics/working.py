@@ -1,13 +1,14 @@
 """A generalised linear model's rows, and the weighted least-squares problem at any estimate."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.numerics.arrays import Bools, Floats
+from leanfit.numerics.arrays import Bools, Floats, quiet
 from leanfit.numerics.blocks import Block, RowSource, Wrapper, centred
-from leanfit.numerics.families import Family, Observations
+from leanfit.numerics.families import Binomial, Family, Observations
 from leanfit.numerics.links import Link
 from leanfit.numerics.reduce import reduce_rows, rough_means
 from leanfit.numerics.triangle import Triangle
@@ -52,10 +53,50 @@ class Problem:
             shift = rough_means(source) * intercept
         return Problem(source, shift, intercept, data, offset, family, link)
 
-    @property
+    @cached_property
     def is_canonical(self) -> bool:
         """Whether the mean's slope equals its variance, so that the two cancel."""
         return (self.family.title, self.link.name) in (("binomial", "logit"), ("poisson", "log"))
+
+    @cached_property
+    @quiet
+    def heading(self) -> Floats:
+        """For each row, 1 or -1 if only an infinite linear predictor fits it exactly, else 0."""
+        ideal = self.link.linear(self.data.y)
+        heading = (self.data.y == self.family.bounds[1]) * 2.0 - 1.0
+        # The tangent in the cauchit link is huge, but not infinite, at the bounds.
+        return np.asarray(heading * (self._is_on_bound & ~(np.abs(ideal) < 1e15)))
+
+    @property
+    def edge_rows(self) -> Bools:
+        """The rows whose response is on a bound that a finite linear predictor can reach."""
+        return np.asarray(self._is_on_bound & (self.heading == 0))
+
+    @property
+    def _is_on_bound(self) -> Bools:
+        """The rows whose response is the least or the most that a mean could be."""
+        low, high = self.family.bounds
+        return np.asarray((self.data.y == low) | (self.data.y == high))
+
+    @cached_property
+    def events(self) -> float:
+        """The weighted total of a count or a proportion, or of the weights if that is zero."""
+        y, weights, _ = self.data
+        return float(weights @ y) or float(weights.sum())
+
+    @cached_property
+    def _failures(self) -> Floats | None:
+        """1 - y, if each row is one yes or no and the link keeps every mean within bounds."""
+        if not isinstance(self.family, Binomial) or self.link.name == "log":
+            return None
+        failures = 1 - self.data.y
+        return None if failures @ self.data.y else failures
+
+    def deviances(self, rows: slice, mean: Floats) -> Floats:
+        """Of these rows at unit weight. A yes or a no needs only one logarithm."""
+        if self._failures is None:
+            return self.family.deviance(self.data.y[rows], mean)
+        return np.asarray(-2 * np.log(np.abs(self._failures[rows] - mean)))
 
     def unshifted(self) -> "Problem":
         """The same problem, with coefficients for the columns as they were given."""
@@ -64,7 +105,7 @@ class Problem:
 
     def thinned(self, step: int) -> "Problem":
         """Every `step`-th row."""
-        data = Observations(self.data.y[::step], self.data.weights[::step])
+        data = self.data.taking(slice(None, None, step))
         offset = None if self.offset is None else self.offset[::step]
         return replace(self, source=_Thinned(self.source, step), data=data, offset=offset)
 
@@ -81,12 +122,10 @@ class Problem:
 
     def _first_linear(self) -> Floats:
         linear = self.link.linear(self.family.first_mean(self.data))
-        if not (is_finite := np.isfinite(linear)).all():
-            # Such as a Gaussian response below zero, under a log link.
-            linear = np.where(
-                is_finite, linear, np.median(linear[is_finite]) if is_finite.any() else 0
-            )
-        return linear
+        if (is_finite := np.isfinite(linear)).all():
+            return linear
+        # Such as a Gaussian response below zero, under a log link.
+        return np.where(is_finite, linear, np.median(linear[is_finite]) if is_finite.any() else 0)
 
 
 @dataclass(frozen=True)
@@ -105,7 +144,7 @@ class _Working(Wrapper):
         linear = self.linear[rows]
         mean = problem.link.mean(linear)
         slope = problem.link.slope(linear, mean)
-        self.deviances[rows] = deviances = weights * family.deviance(y, mean)
+        self.deviances[rows] = deviances = weights * problem.deviances(rows, mean)
         block.weights = weights * slope
         if not problem.is_canonical:
             block.weights *= slope / family.variance(mean)
@@ -114,6 +153,7 @@ class _Working(Wrapper):
             residuals += linear if problem.offset is None else linear - problem.offset[rows]
         if self.nudge is not None:
             residuals += self.nudge[rows]
+        # One sum shows any NaN or overflow. The block must then still be harmless to reduce.
         if not np.add.reduce(deviances) + block.weights @ (1 + residuals * residuals) < 1e250:
             self.deviances[rows], residuals[:], block.weights = np.nan, 0.0, None
         return block

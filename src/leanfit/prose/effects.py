@@ -25,9 +25,8 @@ def effects(frame: Frame, table: Coefficients, with_intervals: bool, scale: Scal
     """A sentence for each term that can be read alone, and one for those that cannot."""
     design = frame.design
     terms, (low, high) = design.formula.terms, table.interval()
-    opening = (
-        "With the other terms held fixed, " if len(terms) > 1 else "In the model, "
-    ) + scale.subject
+    setting = "With the other terms held fixed" if len(terms) > 1 else "In the model"
+    opening = f"{setting}, {scale.subject}" + " multiplied" * scale.is_ratio
     entangled = []
     for term, coding in zip(terms, design.codings, strict=True):
         rows = np.arange(coding.start, coding.stop) - design.columns.start
@@ -42,7 +41,7 @@ def effects(frame: Frame, table: Coefficients, with_intervals: bool, scale: Scal
         if not changes:
             continue
         if coding.parts[0].first_level is None:
-            yield f"{opening} {changes[0]} for each extra unit of {name}."
+            yield f"{opening} {changes[0]} {_comparison(frame, coding)}."
         else:
             levels = design.levels[term.label]
             shown = [levels[row + design.columns.start - coding.start + 1] for row in rows]
@@ -59,12 +58,21 @@ def effects(frame: Frame, table: Coefficients, with_intervals: bool, scale: Scal
         yield "These are associations. A model alone cannot show their cause."
 
 
+def _comparison(frame: Frame, coding: Coding) -> str:
+    """What a slope compares."""
+    variable = coding.parts[0].variable
+    values, name = frame.variable(variable), quoted([variable])
+    if isinstance(values, np.ndarray) and ((values == 0) | (values == 1)).all():
+        return f"where {name} is 1 rather than 0"
+    return f"for each extra unit of {name}"
+
+
 @quiet
 def _change(value: float, interval: tuple[float, float] | None, scale: Scale) -> str:
     if scale.is_ratio:
         # A ratio near 1 needs more digits to show how far from 1 it is.
         digits = 3 + int(np.clip(-np.log10(abs(value)), 0, 8))
-        size, ends = f"multiplied by {number(np.exp(value), digits)}", np.exp(interval or ())
+        size, ends = f"by {number(np.exp(value), digits)}", np.exp(interval or ())
     else:
         digits, size = 3, f"{number(abs(value), 3)} {'lower' if value < 0 else 'higher'}"
         ends = np.sort(np.array(interval or ()) * (-1 if value < 0 else 1))

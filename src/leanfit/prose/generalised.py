@@ -26,6 +26,7 @@ from leanfit.kernels.scores import Score, Test
 from leanfit.numerics.families import Family
 from leanfit.numerics.reweighting import Convergence
 from leanfit.prose.effects import Scale, effects
+from leanfit.prose.generalised_notes import spoken
 from leanfit.prose.model import coefficient_grid, equation, evidence, rows_used, textbook_caveat
 
 
@@ -38,8 +39,10 @@ class Described(NamedTuple):
     score: Score
     overall: Test
     dispersion: float
+    theta: float  # NaN outside the negative binomial
     convergence: Convergence
     is_separated: bool
+    has_sound_tests: bool
     firth: bool
     chosen_by: str
     cautions: tuple[str, ...]
@@ -64,12 +67,12 @@ def explanation(fit: Described) -> list[Block]:
         return [Code(str(formula)), Paragraph(_setting(fit)), *map(Note, fit.cautions)]
     sentences = [_setting(fit)]
     if formula.terms and np.isfinite(fit.score.r_squared):
-        sentences.append(f"The terms account for {percent(fit.score.r_squared)} of the deviance.")
+        sentences.append(f"The terms explain {percent(fit.score.r_squared)} of the null deviance.")
     if fit.chosen_by:
         sentences.append(textbook_caveat(fit.chosen_by))
-    elif not fit.cautions or fit.is_separated:
+    elif fit.has_sound_tests:
         sentences.append(evidence(fit.score, fit.overall))
-    has_intervals = not fit.chosen_by and (not fit.cautions or fit.is_separated)
+    has_intervals = not fit.chosen_by and fit.has_sound_tests
     return [
         _equation(fit) if _has_equation(fit) else Code(str(formula)),
         Paragraph(" ".join(filter(None, [*sentences, rows_used(fit.frame)]))),
@@ -79,11 +82,14 @@ def explanation(fit: Described) -> list[Block]:
 
 
 def _setting(fit: Described) -> str:
-    sentence = f"Family: {fit.family.name.replace('_', ' ')}, with the {fit.link} link."
+    sentence = f"Family: {spoken(fit.family)}, with the {fit.link} link."
     if fit.event:
         sentence += f" The model gives p, the chance of {fit.event}."
     if fit.firth:
-        sentence += " The coefficients are Firth's. Deviances and their tests are not penalised."
+        sentence += (
+            " The coefficients are Firth's. The deviances, their tests and the AIC are those of"
+            " the fit without his penalty."
+        )
     return sentence
 
 
@@ -108,12 +114,12 @@ def _scale(fit: Described) -> Scale:
 
 
 def _facts(fit: Described) -> Facts:
-    score, theta = fit.score, getattr(fit.family, "theta", np.nan)
+    score = fit.score
     return Facts(
         {
             "Deviance explained": percent(score.r_squared, 2),
             "Dispersion": "" if fit.family.known_dispersion else number(fit.dispersion),
-            "Theta": number(theta),
+            "Theta": "infinite" if np.isinf(fit.theta) else number(fit.theta),
             "AIC": f"{score.aic:.2f}" if score.has_likelihood and fit.convergence.converged else "",
             "Iterations": str(fit.convergence.iterations),
         }
@@ -130,4 +136,6 @@ def _deviance_grid(fit: Described) -> Grid:
         numbers(score.test_name, [overall.statistic, np.nan, np.nan], decimals=2),
         p_values("p", [overall.p_value, np.nan, np.nan]),
     ]
-    return Grid(fields, "Analysis of deviance" + (", ignoring the search" if fit.chosen_by else ""))
+    caption = "Analysis of deviance" + (", ignoring the search" if fit.chosen_by else "")
+    footnote = "The deviances share this model's theta. The test lets the null model have its own."
+    return Grid(fields, caption, footnote if overall.df and np.isfinite(fit.theta) else "")
