@@ -1,65 +1,102 @@
-"""Analysis of variance: of one model's terms in sequence, or between nested models."""
+"""Analysis of variance: of one model's terms, or between nested models."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any, overload
 
 import numpy as np
 
+from leanfit.design import Design
 from leanfit.errors import LeanfitError, quoted
+from leanfit.formula.syntax import is_call
+from leanfit.inference.analysis import Stratified
 from leanfit.inference.comparable import require_comparable
+from leanfit.inference.squares import (
+    NUMERALS,
+    QUESTIONS,
+    effect_columns,
+    reductions,
+    require_type,
+    variance_columns,
+)
 from leanfit.inference.tables import TestTable, tabulated
-from leanfit.kernels.scores import Score, Test, ratio, reduction_test
+from leanfit.kernels.scores import Score, Test, reduction_test
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Floats, Numbers
 from leanfit.numerics.spans import is_within
 
 
-def anova(fit: Fit, *others: Fit, type: int = 1) -> TestTable:
-    """Test a model's terms in the order of its formula, or each of several nested models.
+@overload
+def anova(fit: Fit, *others: Fit, type: int | str = 1) -> TestTable: ...
+@overload
+def anova(fit: Stratified, *, type: int | str = 1) -> Stratified: ...
+def anova(fit: Fit | Stratified, *others: Fit, type: int | str = 1) -> TestTable | Stratified:
+    """Test each of a model's terms, or each of several nested models.
 
-    With one fit, `tidy()` has `term df sum_sq mean_sq statistic p_value`. With several, it has a
-    row for each: `model df_residual deviance df statistic p_value`.
+    With one fit, `tidy()` has `term df sum_sq mean_sq statistic p_value` and effect sizes. With
+    several, it has a row for each: `model df_residual deviance df statistic p_value`.
+
+    Args:
+        fit: From `lm`, `glm` or `aov`.
+        others: More fits, each nested in the next or holding it.
+        type: What a term is tested after. 1: the terms before it. 2: all that do not contain it.
+            3: all the others, under sum-to-zero coding.
     """
+    type = require_type(type)
+    if isinstance(fit, Stratified) and not others:
+        return fit.with_type(type)
+    if any(isinstance(each, Stratified) for each in (fit, *others)):
+        raise LeanfitError("A design with `Error()` has several errors, so it is tested alone.")
     fits = [require_fit(each, "anova") for each in (fit, *others)]
-    if type != 1:
-        raise LeanfitError("`type` must be 1. For each term given all the others, use `drop1`.")
-    return _between(fits) if others else _sequential(fit)
+    if others and type != 1:
+        raise LeanfitError("`type` is for the terms of one model. Leave it out to compare models.")
+    return _between(fits) if others else _of_terms(fits[0], type)
 
 
-def _sequential(fit: Fit) -> TestTable:
-    score, (df, reductions) = fit.own_score, fit.reductions()
+def term_columns(fit: Fit, type: int) -> dict[str, Any]:
+    """The table of a model's terms. One that is wholly aliased has no row."""
+    score, (df, taken) = fit.own_score, reductions(fit, type)
+    if fit.has_sums_of_squares:
+        columns = variance_columns(fit.terms, df, taken, score.df_residual, score.deviance)
+        return columns | effect_columns(columns, score)
     names = [term for term, size in zip(fit.terms, df, strict=True) if size]
-    df, reductions = df[df > 0], reductions[df > 0]
-    test = _test(fit, reductions, df)
-    question = "Each term is tested after the terms above it, and ignoring those below."
-    if not fit.has_sums_of_squares:
-        columns = {
-            "term": names,
-            "df": df,
-            "deviance": np.maximum(reductions, 0),
-            "df_residual": score.df_residual + df.sum() - np.cumsum(df),
-            "residual_deviance": score.deviance + reductions.sum() - np.cumsum(reductions),
-            "statistic": test.statistic,
-            "p_value": test.p_value,
-        }
-        return tabulated(fit, "Analysis of deviance", question, columns)
-    df, squares = np.append(df, score.df_residual), np.append(reductions, score.deviance)
-    columns = {
-        "term": [*names, "Residuals"],
-        "df": df,
-        "sum_sq": squares,
-        "mean_sq": ratio(squares, df),
-        "statistic": np.append(test.statistic, np.nan),
-        "p_value": np.append(test.p_value, np.nan),
-    }
-    return tabulated(fit, "Analysis of variance", question, columns)
+    df, taken = df[df > 0], taken[df > 0]
+    columns = {"term": names, "df": df, "deviance": np.maximum(taken, 0)}
+    if type == 1:
+        columns["df_residual"] = score.df_residual + df.sum() - np.cumsum(df)
+        columns["residual_deviance"] = score.deviance + taken.sum() - np.cumsum(taken)
+    test = _test(fit, taken, df)
+    return columns | {"statistic": test.statistic, "p_value": test.p_value}
 
 
-def _test(largest: Fit, reductions: Floats, df: Numbers) -> Test:
+def type_notes(design: Design, type: int, tested: Sequence[str]) -> list[str]:
+    """What a reader could miss in a table of Type II or III."""
+    terms, notes = design.formula.terms, []
+    if type > 1 and (lost := [term for term in terms if term.label not in tested]):
+        notes.append(f"No test for {quoted(lost)}, which the other terms already account for.")
+    crossed = [term for term in terms if any(other.key < term.key for other in terms)]
+    slopes = dict.fromkeys(v for t in crossed for v in t.variables if v.label not in design.levels)
+    if type == 3 and (slopes := {v: None for v in slopes if not is_call(v, "scale")}):
+        notes.append(
+            f"A Type III test of a term that interacts with {quoted(slopes, 'or')} is made where "
+            "that variable is 0. If 0 is not a typical value, centre it with `scale()`."
+        )
+    return notes
+
+
+def _of_terms(fit: Fit, type: int) -> TestTable:
+    columns = term_columns(fit, type)
+    title = "Analysis of variance" if fit.has_sums_of_squares else "Analysis of deviance"
+    title += f", Type {NUMERALS[type]}" if type > 1 else ""
+    notes = type_notes(fit.frame.design, type, columns["term"])
+    return tabulated(fit, title, QUESTIONS[type], columns, notes)
+
+
+def _test(largest: Fit, taken: Floats, df: Numbers) -> Test:
     score = largest.own_score
     df_residual = None if score.known_dispersion else score.df_residual
-    return reduction_test(reductions, df, largest.dispersion, df_residual)
+    return reduction_test(taken, df, largest.dispersion, df_residual)
 
 
 def _between(fits: Sequence[Fit]) -> TestTable:

@@ -180,7 +180,7 @@ class Pairwise(Result):
         count, order = len(self.levels), (-self.centres).argsort(kind="stable")
         differs, is_tested = np.zeros((2, count, count), dtype=bool)
         differs[pairs(count)], is_tested[pairs(count)] = self._p <= self.alpha, ~np.isnan(self._p)
-        tested = order[(is_tested | is_tested.T).any(axis=0)[order]]
+        tested = order[(is_tested | is_tested.T).sum(axis=0)[order] > 0]
         found = letter_groups(~(differs | differs.T)[np.ix_(tested, tested)])
         letters = dict(zip(tested.tolist(), found, strict=True))
         names = [self.levels[n] for n in order]

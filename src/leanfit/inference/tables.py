@@ -31,7 +31,7 @@ from leanfit.results import Result, TableKind
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FIELDS: dict[str, Callable[[Any], Field]] = {
+FIELDS: dict[str, Callable[[Any], Field]] = {
     "term": partial(labels, "Term"),
     "model": partial(labels, "Model"),
     "df": partial(counts, "df"),
@@ -42,6 +42,12 @@ _FIELDS: dict[str, Callable[[Any], Field]] = {
     "aic": partial(numbers, "AIC", decimals=2),
     "p_value": partial(p_values, "p"),
 }
+EFFECT_SIZES = {
+    "eta_sq": "Eta²",
+    "partial_eta_sq": "Partial eta²",
+    "omega_sq": "Omega²",
+    "generalised_eta_sq": "Generalised eta²",
+}
 
 
 def tabulated(
@@ -50,6 +56,19 @@ def tabulated(
     """The table, with a warning of whatever makes the fit's tests unsound."""
     warn(every := (*notes, *fit.cautions))
     return TestTable(fit, title, question, columns, every)
+
+
+def effect_grids(columns: Mapping[str, Any]) -> list[Grid]:
+    """The effect sizes of the terms that have a test, if the table has any."""
+    rows = np.flatnonzero(~np.isnan(columns["p_value"]))
+    sizes = [
+        numbers(header, columns[name][rows], decimals=3)
+        for name, header in EFFECT_SIZES.items()
+        if name in columns
+    ]
+    if not (sizes and len(rows)):
+        return []
+    return [Grid([labels("Term", [columns["term"][row] for row in rows]), *sizes], "Effect sizes")]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,13 +94,16 @@ class TestTable(Result):
         return self.fit.glance()
 
     def blocks(self) -> list[Block]:
-        fields = [self._field(name, values) for name, values in self.columns.items()]
+        fields = [
+            self._field(*item) for item in self.columns.items() if item[0] not in EFFECT_SIZES
+        ]
         caveat = textbook_caveat(self.fit.chosen_by) if self.fit.chosen_by else ""
         return [
             Heading(self.title, 1),
             Code(self.fit.formula),
             Paragraph(f"{self.question} {caveat}".strip()),
             Grid([*fields, stars(self.columns["p_value"])], footnote=STARS_LEGEND),
+            *effect_grids(self.columns),
         ]
 
     def sentences(self) -> list[Block]:
@@ -120,4 +142,4 @@ class TestTable(Result):
             return numbers(self.fit.own_score.test_name, values, decimals=2)
         if name == "deviance":
             return numbers(self.fit.deviance_name, values, digits=5)
-        return _FIELDS[name](values)
+        return FIELDS[name](values)

@@ -18,7 +18,7 @@ def letter_groups(is_alike: Bools) -> list[str]:
 
 
 def _cliques(is_alike: Bools) -> list[Bools]:
-    """Cover every alike pair with a set of levels that are all alike, each as large as it can be."""
+    """Cover every alike pair with a largest set of levels that are all alike."""
     uncovered, groups = is_alike.copy(), []
     for first in range(len(is_alike)):
         while uncovered[first].any():

@@ -1,0 +1,120 @@
+"""An analysis of variance with one error. It is a linear fit that shows its ANOVA table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+
+from leanfit.classical.aov_checks import cells_of, factors_of, residual_checks, slope_checks
+from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
+from leanfit.classical.aov_story import Story
+from leanfit.classical.oneway import OneWayTest, oneway_of
+from leanfit.classical.outcome import Assumption
+from leanfit.design import Frame
+from leanfit.display import Block, Paragraph
+from leanfit.errors import warn
+from leanfit.inference.anova import term_columns, type_notes
+from leanfit.inference.tables import effect_grids
+from leanfit.models.linear import LinearFit
+from leanfit.prose.model import textbook_caveat
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WAYS = {1: "one", 2: "two", 3: "three", 4: "four"}
+
+
+def is_one_way(frame: Frame) -> bool:
+    """Whether the model is one mean for each group, and nothing more."""
+    formula = frame.design.formula
+    is_plain = formula.intercept and not formula.offsets and frame.table_weights is None
+    return is_plain and len(formula.predictors) == len(frame.design.levels) == 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table, without options.
+    """Whatever takes a linear fit takes this. `as_lm()` shows the coefficients."""
+
+    type: int = field(default=1, kw_only=True)
+    alpha: float = field(default=0.05, kw_only=True)
+
+    @property
+    def formula(self) -> str:
+        return str(self.frame.design.formula)
+
+    @property
+    def title(self) -> str:
+        count = len(self.frame.design.levels)
+        if count < len(self.frame.design.formula.predictors):
+            return "ANCOVA" if count else "ANOVA"
+        return f"{_WAYS[count]}-way ANOVA" if count in _WAYS else "ANOVA"
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        return term_columns(self, self.type)
+
+    def as_lm(self) -> LinearFit:
+        """The same fit as `lm` gives it: `tidy()` has coefficients, and `plot()` residuals."""
+        return LinearFit(self.frame, self.solution, notes=self.notes, chosen_by=self.chosen_by)
+
+    def with_design_notes(self) -> Self:
+        design, notes = self.frame.design, slope_notes(self.frame)
+        if self.type > 1:
+            notes += type_notes(design, self.type, self.columns["term"])
+        elif overlaps(design, self.solution):
+            notes += order_notes(design)
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def update(self, change: str) -> Self:
+        plain = super().update(change)
+        fit = plain.with_design_notes()
+        warn(fit.notes[len(plain.notes) :])
+        return fit
+
+    def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
+        return self._alike(LinearFit.assemble(frame, notes))
+
+    def checks(self) -> list[Assumption]:
+        if self._test:
+            return self._test.checks()
+        return [*residual_checks(self.frame, self._weighted_residuals), *slope_checks(self)]
+
+    def write_up(self) -> str:
+        """Sentences to paste into a report."""
+        text = self._test.write_up() if self._test else super().write_up()
+        return f"{text} {textbook_caveat(self.chosen_by)}" if self.chosen_by else text
+
+    def blocks(self) -> list[Block]:
+        if self.chosen_by:
+            caveat = Paragraph(textbook_caveat(self.chosen_by))
+            return [*self._opening(), *self._table_blocks(), caveat]
+        if not self._test:
+            return super().blocks()
+        details, tables = self._test.details(), [*self._table_blocks(), *effect_grids(self.columns)]
+        return [*self._opening(), *details, *tables, *self._test.blocks()[1 + len(details) :]]
+
+    def sentences(self) -> list[Block]:
+        if self.chosen_by:
+            return self.as_lm().sentences()
+        return self._test.sentences() if self._test else super().sentences()
+
+    def plot(self) -> "Figure":
+        """The groups or their means. `as_lm().plot()` shows the residuals."""
+        return self._test.plot() if self._test else super().plot()
+
+    def _submodel(self, positions: Sequence[int]) -> Self:
+        return self._alike(self.as_lm()._submodel(positions))
+
+    def _alike(self, fit: LinearFit) -> Self:
+        alike = AovFit(fit.frame, fit.solution, notes=fit.notes, type=self.type, alpha=self.alpha)
+        return cast(Self, alike)
+
+    @cached_property
+    def _test(self) -> OneWayTest | None:
+        """A one-way design is one test, which is told in full."""
+        if not is_one_way(self.frame) or np.isnan(self.columns["p_value"][0]):
+            return None
+        groups = cells_of(self.frame, factors_of(self.frame), self.frame.response())
+        return oneway_of(groups, True, self.alpha)
