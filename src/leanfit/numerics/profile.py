@@ -31,7 +31,10 @@ def profile_bound(
             rise = np.sqrt(max(held.objective - estimate.objective, 0.0))
         except LeanfitError:
             rise = np.inf
-        if abs(rise - goal) < 1e-7 * goal:
+        if rise < goal:
+            # Follow this ridge. A penalised likelihood can have others, lower down.
+            direction = (held.coefficients - centre) / distance
+        if abs(rise - goal) < 1e-7 * goal or outside - inside < 1e-7 * distance:
             return float(centre[column] + distance * direction[column])
         inside, outside = (distance, outside) if rise < goal else (inside, distance)
         slope = (rise - last[1]) / (distance - last[0])
