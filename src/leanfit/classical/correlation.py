@@ -1,0 +1,309 @@
+"""The test of one correlation: Pearson's, Spearman's or Kendall's."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from leanfit.classical.correlation_checks import pearson_checks, rank_checks
+from leanfit.classical.outcome import Assumption, Measure, Question, Statistic, question, refer
+from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.samples import Given, is_constant, measured, read_given
+from leanfit.classical.wording import INDEPENDENCE, observed_side
+from leanfit.data.polars_table import PolarsTable
+from leanfit.display import Block, Facts, Paragraph, number, percent
+from leanfit.errors import (
+    LeanfitError,
+    counted,
+    quoted,
+    require_choice,
+    require_count,
+    require_number,
+    warn,
+)
+from leanfit.numerics import rank_correlation as ranked
+from leanfit.numerics.arrays import Floats, quiet
+from leanfit.numerics.pairwise import pearson
+from leanfit.numerics.references import Normal, StudentT
+from leanfit.results import TableKind
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COEFFICIENTS = {"pearson": "Pearson's r", "spearman": "Spearman's rho", "kendall": "Kendall's tau"}
+_OPPOSITE = {"less": "greater", "greater": "less", "two-sided": "two-sided"}
+
+
+class Pairs(NamedTuple):
+    """Two variables on the rows that have both."""
+
+    x: Floats
+    y: Floats
+    names: tuple[str, str]
+    scales: tuple[tuple[str, ...], ...]  # the levels of each, if it is an ordered factor
+    n_missing: int
+    kind: TableKind
+
+
+class _Found(NamedTuple):
+    r: float
+    test: Statistic
+    critical_r: float  # the size of coefficient that just rejects
+    source: str  # of the p-value
+
+
+def cor_test(
+    x: Any = None,
+    y: Any = None,
+    data: Any = None,
+    *,
+    method: str = "pearson",
+    alternative: str = "two-sided",
+    alpha: float = 0.05,
+    subset: Any = None,
+    r: float | None = None,
+    n: int | None = None,
+) -> "CorrelationTest":
+    """Test whether two variables are correlated.
+
+    Args:
+        x: An array, a column's name, or a formula (`"y ~ x"` or `"~ x + y"`).
+        y: The other array or name, or the table for a formula.
+        data: The table, if `x` and `y` name columns.
+        method: `"pearson"`, or `"spearman"` or `"kendall"`, which also take ordered factors.
+        alternative: `"less"` for a negative correlation, or `"greater"` for a positive one.
+        alpha: The rejection level.
+        subset: A condition on the table's rows.
+        r: A coefficient that is already known, in place of the data.
+        n: The number of pairs behind `r`.
+    """
+    asked, method = question(alpha, alternative), require_choice("method", method, COEFFICIENTS)
+    pairs = None
+    if r is None and n is None:
+        pairs = _paired(read_given([x, y], data, subset), method != "pearson")
+        found, n = _from_pairs(pairs, method, asked), len(pairs.x)
+    elif r is None or n is None or any(each is not None for each in (x, y, data, subset)):
+        raise LeanfitError("Give either the data, or both `r` and `n`.")
+    else:
+        n = require_count("n", n, 3)
+        found = _from_coefficient(require_number("r", r), n, method, asked)
+    is_built_in = pairs is not None and method == "pearson" and abs(found.r) == 1
+    notes = (
+        "The points lie exactly on a line. If one variable is computed from the other, the "
+        "correlation is spurious.",
+    ) * is_built_in
+    warn(notes)
+    return CorrelationTest(
+        title=f"{method.capitalize()}'s {'' if method == 'pearson' else 'rank '}correlation test",
+        kind=pairs.kind if pairs else PolarsTable,
+        question=asked,
+        test=found.test,
+        estimate=Measure(COEFFICIENTS[method], found.r, *_interval(found.r, n, method, asked)),
+        effect=Measure(f"squared {COEFFICIENTS[method].split()[1]}", found.r**2),
+        n=n,
+        n_missing=pairs.n_missing if pairs else 0,
+        notes=notes,
+        method=method,
+        pairs=pairs,
+        critical_r=found.critical_r,
+        source=found.source,
+    )
+
+
+def _paired(given: Given, as_ranks: bool) -> Pairs:
+    variables = [v for v in (given.group, *given.values, given.block) if v is not None]
+    if len(variables) != 2:
+        raise LeanfitError(
+            f"A correlation needs two variables, but was given {quoted(v.name for v in variables)}."
+            + " For every pair of several, use `correlations`." * (len(variables) > 2)
+        )
+    names = variables[0].name, variables[1].name
+    try:
+        ((x,), x_scale), ((y,), y_scale) = (measured([each], as_ranks) for each in variables)
+    except LeanfitError as error:
+        raise LeanfitError(str(error).replace("`wilcoxon_test`", '`method="spearman"`')) from None
+    if len(x) != len(y):
+        raise LeanfitError(
+            f"`{names[0]}` has {counted(len(x), 'value')} and `{names[1]}` has {len(y):,}. "
+            "They must be equally long, as each row is a pair."
+        )
+    n_rows = len(x)
+    if (is_gap := np.isnan(x) | np.isnan(y)).any():
+        x, y = x[~is_gap], y[~is_gap]
+    if len(x) < 3:
+        raise LeanfitError(f"A correlation needs at least 3 complete pairs, not {len(x)}.")
+    return Pairs(x, y, names, (x_scale, y_scale), n_rows - len(x), given.kind)
+
+
+@quiet
+def _from_pairs(pairs: Pairs, method: str, asked: Question) -> _Found:
+    n = len(pairs.x)
+    if method == "pearson":
+        if np.isnan(r := pearson(pairs.x, pairs.y)):
+            raise _constant(pairs, bool(is_constant(pairs.x.std(), pairs.x.mean())))
+        return _pearson(r, n, asked)
+    x, y = ranked.coded(pairs.x), ranked.coded(pairs.y)
+    fewest = min(len(x.sizes), len(y.sizes))
+    if fewest == 1:
+        raise _constant(pairs, len(x.sizes) == 1)
+    if method == "spearman":
+        return _spearman(pearson(x.ranks, y.ranks), n, fewest < n, asked)
+    return _kendall(ranked.kendall_score(x, y), n, x.ties, y.ties, asked)
+
+
+def _constant(pairs: Pairs, is_first: bool) -> LeanfitError:
+    rows = " in the complete pairs" if pairs.n_missing else ""
+    return LeanfitError(
+        f"`{pairs.names[0 if is_first else 1]}` is constant{rows}, so it has no correlation with "
+        "anything."
+    )
+
+
+def _from_coefficient(r: float, n: int, method: str, asked: Question) -> _Found:
+    if abs(r) > 1:
+        raise LeanfitError(f"`r` must be between -1 and 1, not {r:g}.")
+    if method == "pearson":
+        return _pearson(r, n, asked)
+    if method == "spearman":
+        return _spearman(r, n, False, asked)
+    return _kendall(r * n * (n - 1) / 2, n, (0, 0), (0, 0), asked)._replace(r=r)
+
+
+def _pearson(r: float, n: int, asked: Question) -> _Found:
+    t = r * math.sqrt((n - 2) / (1 - r * r)) if abs(r) < 1 else r * math.inf
+    test = refer("t", t, StudentT(n - 2), asked)
+    bound = abs(test.critical_value)
+    return _Found(r, test, bound / math.sqrt(n - 2 + bound**2), "")
+
+
+def _spearman(rho: float, n: int, is_tied: bool, asked: Question) -> _Found:
+    reference = ranked.SpearmanS(n, is_tied)
+    total = reference.most * (1 - rho) / 2
+    source = "t approximation"
+    if not reference.is_by_t:
+        total, source = (
+            2.0 * round(total / 2),
+            "exact" if n <= ranked.SPEARMAN_LISTED else "Edgeworth series",
+        )
+    test = refer("S", total, reference, asked._replace(alternative=_OPPOSITE[asked.alternative]))
+    return _Found(rho, test, abs(1 - 2 * reference.low(asked.tail) / reference.most), source)
+
+
+def _kendall(
+    score: float, n: int, x_ties: tuple[float, float], y_ties: tuple[float, float], asked: Question
+) -> _Found:
+    tau, z = map(float, ranked.kendall_tau(score, n, x_ties, y_ties))
+    if n > ranked.KENDALL_LISTED or x_ties[0] or y_ties[0]:
+        per_z = np.divide(*ranked.kendall_tau(1.0, n, x_ties, y_ties))
+        return _Found(
+            tau,
+            refer("z", z, Normal(), asked),
+            float(Normal().high(asked.tail) * per_z),
+            "normal approximation",
+        )
+    n_pairs, reference = n * (n - 1) / 2, ranked.concordance_distribution(n)
+    test = refer("T", round((n_pairs + score) / 2), reference, asked)
+    return _Found(tau, test, abs(1 - 2 * reference.low(asked.tail) / n_pairs), "exact")
+
+
+def _interval(r: float, n: int, method: str, asked: Question) -> tuple[float, float]:
+    """By Fisher's z, with Bonett and Wright's variance for rho and Fieller's for tau."""
+    factor, lost = {"pearson": (1, 3), "spearman": (1 + r * r / 2, 3), "kendall": (0.437, 4)}[
+        method
+    ]
+    if n <= lost or (abs(r) == 1 and method != "pearson"):
+        return np.nan, np.nan
+    z = math.atanh(r) if abs(r) < 1 else r * math.inf
+    margin = Normal().high(asked.tail) * math.sqrt(factor / (n - lost))
+    low, high = asked.interval(z - margin, z + margin)
+    return math.tanh(low), math.tanh(high)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CorrelationTest(HypothesisTest):
+    method: str
+    pairs: Pairs | None
+    critical_r: float
+    source: str
+
+    def hypotheses(self) -> Hypotheses:
+        return Hypotheses(f"{self._subject()} are not correlated", self._claim(self.question))
+
+    def finding(self) -> str:
+        is_open = self.question.alternative == "two-sided"
+        return self._claim(
+            observed_side(self.question, self.estimate.value) if is_open else self.question
+        )
+
+    def details(self) -> list[Block]:
+        symbol, r = self.estimate.name.split()[1], self.estimate.value
+        sign = self.question.words("±", "-", "") if not np.isnan(self.critical_r) else ""
+        facts = {
+            "Pairs": f"{self.n:,}",
+            symbol: number(r),
+            f"{symbol}²": number(r * r),
+            f"Critical {symbol}": sign + number(self.critical_r),
+            "p-value": self.source,
+        }
+        return [Facts(facts)]
+
+    def checks(self) -> list[Assumption]:
+        if self.pairs is None:
+            what = (
+                "straight-line relation of normal variables"
+                if self.method == "pearson"
+                else "steady trend without ties"
+            )
+            return [
+                INDEPENDENCE,
+                Assumption(
+                    "shape",
+                    "unchecked",
+                    f"The test assumes a {what}, which only the data could show.",
+                ),
+            ]
+        check = pearson_checks if self.method == "pearson" else rank_checks
+        return [INDEPENDENCE, *check(self.pairs.x, self.pairs.y, self.pairs.names)]
+
+    def sentences(self) -> list[Block]:
+        first, *rest = super().sentences()
+        r, what = (
+            self.estimate.value,
+            "variation" if self.method == "pearson" else "variation in rank",
+        )
+        text = (
+            f"In this sample, a straight line on either variable accounts for {percent(r * r, 0)} "
+            f"of the other's {what}."
+        )
+        if self.method == "kendall":
+            text = (
+                f"In this sample, about {percent((1 + r) / 2, 0)} of pairs of rows are in the "
+                "same order on both variables, with ties counting half."
+            )
+        return [
+            first,
+            Paragraph(f"{text} A correlation does not show that one causes the other."),
+            *rest,
+        ]
+
+    def missing_text(self) -> str:
+        return f"Pairs left out for a missing value: {self.n_missing:,}."
+
+    def draw(self, axes: "Axes") -> None:
+        from leanfit.charts.comparisons import intervals
+        from leanfit.charts.correlations import scatter
+
+        if self.pairs is not None:
+            scatter(axes, self.pairs.x, self.pairs.y, self.pairs.names, self.pairs.scales)
+            return
+        name, value, low, high = self.estimate
+        intervals(axes, [f"n = {self.n:,}"], [value], [low], [high], name)
+        axes.set_xlim(-1.05, 1.05)
+
+    def _subject(self) -> str:
+        names = quoted(self.pairs.names) if self.pairs else "the two variables"
+        return names if self.method == "pearson" else f"the ranks of {names}"
+
+    def _claim(self, asked: Question) -> str:
+        return f"{self._subject()} are {asked.words('', 'negatively ', 'positively ')}correlated"

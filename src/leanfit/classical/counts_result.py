@@ -1,0 +1,203 @@
+"""What the tests on counts share: their hypotheses, their table of cells and their chart."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leanfit.classical.counts import Counts
+from leanfit.classical.outcome import Measure, Question
+from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.data.table import NativeTable
+from leanfit.display import (
+    Block,
+    Grid,
+    Paragraph,
+    counts,
+    labels,
+    number,
+    numbers,
+    percent,
+    percents,
+)
+from leanfit.errors import LeanfitError
+from leanfit.numerics.arrays import Floats, quiet
+from leanfit.numerics.contingency import noncentrality_limits
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_ROWS, _MOST_COLUMNS = 30, 12
+
+
+def contributions(observed: Floats, expected: Floats) -> Floats:
+    """Each cell's term of the uncorrected chi-square."""
+    return (observed - expected) ** 2 / expected
+
+
+def association(found: Counts, expected: Floats, alpha: float) -> Measure:
+    """Cramér's V, or Cohen's w for one variable, with limits from the noncentral chi-square."""
+    statistic, (r, c) = float(contributions(found.observed, expected).sum()), expected.shape
+    scale = found.n * max(min(r, c) - 1, 1)
+    low, high = noncentrality_limits(statistic, (r - 1) * max(c - 1, 1), alpha / 2)
+    value, low, high = ((each / scale) ** 0.5 for each in (statistic, low, max(high, statistic)))
+    if found.columns is None:
+        return Measure("Cohen's w", value, low, high)
+    return Measure("Cramér's V", value, low, min(high, 1.0))
+
+
+def odds_ratio(value: float, low: float, high: float, asked: Question) -> Measure:
+    low, high = asked.interval(low, high)
+    return Measure("odds ratio", value, max(low, 0.0), high)
+
+
+def require_direction(found: Counts, asked: Question) -> None:
+    """Only two categories a side leave a single direction to ask about."""
+    if asked.alternative != "two-sided" and max(found.observed.shape) > 2:
+        raise LeanfitError(
+            "A one-tailed test needs a 2 × 2 table or two categories. With more, the counts can "
+            'differ in many directions, so use `alternative="two-sided"`.'
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CountsTest(HypothesisTest):
+    counts: Counts
+    expected: Floats
+
+    def cells(self) -> NativeTable:
+        """A row for each cell: its counts, its residuals and its share of the chi-square."""
+        found, (r, c) = self.counts, self.expected.shape
+        names = {"category": list(found.rows.levels)}
+        if found.columns is not None:
+            rows = [level for level in found.rows.levels for _ in range(c)]
+            names = {"row": rows, "column": list(found.columns.levels) * r}
+        residuals = (found.observed - self.expected) / np.sqrt(self.expected)
+        values = {
+            "observed": found.observed.astype(np.int64),
+            "expected": self.expected,
+            "residual": residuals,
+            "std_residual": residuals / np.sqrt(self._residual_variances()),
+            "share": self._shares(),
+        }
+        return self._table({**names, **{name: cells.ravel() for name, cells in values.items()}})
+
+    def hypotheses(self) -> Hypotheses:
+        rows, columns = self.counts.rows, self.counts.columns
+        assert columns is not None
+        first = f"`{rows.name}`" if rows.name else "the rows"
+        second = f"`{columns.name}`" if columns.name else "the columns"
+        other = f"{first} and {second} are associated"
+        if self.question.alternative != "two-sided":
+            other = self._direction(self.question.alternative == "greater")
+        return Hypotheses(f"{first} and {second} are independent", other)
+
+    def finding(self) -> str:
+        if self.expected.shape != (2, 2):
+            return self.hypotheses().alternative
+        is_higher = self.counts.observed[0, 0] > self.expected[0, 0]
+        return (
+            self._direction(is_higher)
+            if self.question.alternative == "two-sided"
+            else self.hypotheses().alternative
+        )
+
+    def details(self) -> list[Block]:
+        found = self.counts
+        rows, observed = found.rows.levels[:_MOST_ROWS], found.observed
+        is_cut = len(observed) > _MOST_ROWS or observed.shape[1] > _MOST_COLUMNS
+        cut = "This is part of the table. `cells()` has all of it." if is_cut else ""
+        shown = observed[:_MOST_ROWS], self.expected[:_MOST_ROWS], self._shares()[:_MOST_ROWS]
+        if found.columns is None:
+            fields = [
+                counts("Observed", shown[0][:, 0]),
+                numbers("Expected", shown[1][:, 0], decimals=2),
+                percents("Share of χ²", shown[2][:, 0]),
+            ]
+            return [Grid([labels(found.rows.name or "Category", rows), *fields], footnote=cut)]
+        side, columns = (
+            labels(found.rows.name, rows),
+            list(enumerate(found.columns.levels[:_MOST_COLUMNS])),
+        )
+        by = f", by {found.columns.name}" if found.columns.name else ""
+        with_totals = [
+            labels(found.rows.name, [*rows, "Total"]),
+            *(counts(name, [*shown[0][:, k], observed[:, k].sum()]) for k, name in columns),
+            counts("Total", [*shown[0].sum(axis=1), found.n]),
+        ]
+        grids: list[Block] = [
+            Grid(with_totals, f"Observed counts{by}", cut),
+            Grid(
+                [side, *(numbers(name, shown[1][:, k], decimals=2) for k, name in columns)],
+                "Expected counts",
+            ),
+        ]
+        if self.test.symbol in ("χ²", "z") and not np.isnan(shown[2]).all():
+            grids.append(
+                Grid(
+                    [side, *(percents(name, shown[2][:, k]) for k, name in columns)], "Share of χ²"
+                )
+            )
+        return grids
+
+    def sentences(self) -> list[Block]:
+        first, *rest = super().sentences()
+        if not self.rejected:
+            return [first, *rest]
+        found, shares = self.counts, self._shares()
+        row, column = np.unravel_index(shares.argmax(), shares.shape)
+        cell = f"`{found.rows.levels[row]}`" + (
+            f" with `{found.columns.levels[column]}`" if found.columns else ""
+        )
+        text = (
+            f"The count for {cell} departs the most: {found.observed[row, column]:,.0f} where "
+            f"{number(self.expected[row, column], 3)} would be expected, which makes "
+            f"{percent(shares[row, column], 0)} of the chi-square."
+        )
+        cause = " An association does not show that one causes the other." if found.columns else ""
+        return [first, Paragraph(text + cause), *rest]
+
+    def draw(self, axes: "Axes") -> None:
+        from leanfit.charts.counts import clustered_bars
+
+        found = self.counts
+        clusters, series, observed, expected = (
+            found.rows,
+            found.columns,
+            found.observed,
+            self.expected,
+        )
+        if series is not None and observed.shape[1] > observed.shape[0]:  # Few colours read best.
+            clusters, series, observed, expected = series, clusters, observed.T, expected.T
+        titles = clusters.name, series.name if series else ""
+        clustered_bars(
+            axes, observed, clusters.levels, series.levels if series else [""], titles, expected
+        )
+
+    def _direction(self, is_higher: bool) -> str:
+        assert self.counts.columns is not None
+        (first, second), (event, _) = (
+            [
+                f"`{margin.name}` = `{level}`" if margin.name else f"`{level}`"
+                for level in margin.levels
+            ]
+            for margin in (self.counts.rows, self.counts.columns)
+        )
+        return (
+            f"the odds of {event} are {'higher' if is_higher else 'lower'} for {first} than for "
+            f"{second}"
+        )
+
+    @quiet
+    def _shares(self) -> Floats:
+        terms = contributions(self.counts.observed, self.expected)
+        return np.asarray(terms / terms.sum())
+
+    def _residual_variances(self) -> Floats:
+        shares = self.expected / self.counts.n
+        across = 1 - shares.sum(axis=0) if self.counts.columns else 1
+        return np.asarray((1 - shares.sum(axis=1))[:, None] * across)
+
+    def _measure_texts(self) -> list[str]:
+        # Past two categories a side, the effect size is the estimate too, and is told once.
+        return list(dict.fromkeys(super()._measure_texts()))
