@@ -42,7 +42,9 @@ def lettered(
     footnote(axes, "A shared letter: not found to differ")
 
 
-def adjusted_p(axes: Axes, names: Sequence[str], p_values: ArrayLike, alpha: float) -> None:
+def p_value_dots(
+    axes: Axes, names: Sequence[str], p_values: ArrayLike, alpha: float, xlabel: str
+) -> None:
     """Points that move right as p shrinks. Those past the line at `alpha` are solid."""
     p = np.clip(floats(p_values), _SMALLEST_P, 1)
     rows = np.arange(len(p))
@@ -54,8 +56,8 @@ def adjusted_p(axes: Axes, names: Sequence[str], p_values: ArrayLike, alpha: flo
     axes.set_xticks([1, 0.01, 1e-4, _SMALLEST_P], ["1", "0.01", "0.0001", "0.000001\nor less"])
     axes.minorticks_off()
     name_rows(axes, names)
-    label(axes, "Adjusted p-value")
-    footnote(axes, f"Dashed: p = {alpha:g}")
+    label(axes, xlabel)
+    footnote(axes, f"Dashed: p = {alpha:g}. Solid: the test rejects")
 
 
 def interaction(

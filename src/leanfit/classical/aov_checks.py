@@ -18,7 +18,7 @@ from leanfit.formula.syntax import Name, Node
 from leanfit.inference.means import codes_of
 from leanfit.kernels.scores import nested_test
 from leanfit.kernels.sphericity import Sphericity
-from leanfit.kernels.strata import crossed
+from leanfit.kernels.strata import Grouping, crossed
 from leanfit.models.linear import LinearFit
 from leanfit.numerics.arrays import Floats
 from leanfit.prose.model import p_phrase
@@ -51,25 +51,34 @@ def cells_of(frame: Frame, factors: Sequence[Node], values: Floats) -> Groups:
     return Groups(response, factor, names, values[order], cells.sizes, 0, type(frame.table))
 
 
-def residual_checks(frame: Frame, residuals: Floats, unit: str = "") -> list[Assumption]:
-    """Independence, normality and equal variance. `unit` names subjects that have several rows."""
-    independence = INDEPENDENCE
-    if unit:
-        evidence = f"The levels of {quoted([unit])} must be independent. {INDEPENDENCE.evidence}"
-        independence = INDEPENDENCE._replace(evidence=evidence)
+def residual_checks(frame: Frame, residuals: Floats) -> list[Assumption]:
+    """Independence, normality and equal variance."""
     if not (factors := factors_of(frame)):
-        return [independence, normality_check(residuals, "the residuals")]
+        return [INDEPENDENCE, normality_check(residuals, "the residuals")]
     cells = cells_of(frame, factors, residuals)
-    found = [independence, normality_check(residuals, "the residuals", int(cells.sizes.min()))]
+    normality = normality_check(residuals, "the residuals", int(cells.sizes.min()))
+    return [INDEPENDENCE, normality, _variance_check(cells)]
+
+
+def subject_checks(
+    frame: Frame, residuals: Floats, subjects: Grouping, name: str
+) -> list[Assumption]:
+    """The same for rows that come in subjects, whose means are what should vary alike."""
+    evidence = f"The levels of {quoted([name])} must be independent. {INDEPENDENCE.evidence}"
+    found = [INDEPENDENCE._replace(evidence=evidence), normality_check(residuals, "the residuals")]
+    between = [node for node in factors_of(frame) if subjects.is_constant(codes_of(frame, node))]
+    if not between:
+        return found
+    one_each = np.empty(len(subjects.sizes), dtype=np.intp)
+    one_each[subjects.codes] = np.arange(frame.n_rows)
+    cells = cells_of(frame.taking(one_each), between, subjects.means(frame.response()))
+    return [*found, _variance_check(cells)._replace(name=f"equal variance in {name}")]
+
+
+def _variance_check(cells: Groups) -> Assumption:
     if np.median(cells.sizes) < _FEWEST_IN_CELL:
-        return [
-            *found,
-            Assumption("equal variance", "unchecked", "The cells are too small to judge."),
-        ]
-    return [
-        *found,
-        equal_variance_check(cells, "Try a transform of the response, such as its log."),
-    ]
+        return Assumption("equal variance", "unchecked", "The cells are too small to judge.")
+    return equal_variance_check(cells, "Try a transform of the response, such as its log.")
 
 
 def slope_checks(fit: LinearFit) -> list[Assumption]:

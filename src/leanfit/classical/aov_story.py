@@ -127,8 +127,7 @@ class Story(Result):
 
     def plot(self) -> "Figure":
         """The cell means of two factors, or the groups of one; and the evidence for each term."""
-        from leanfit.charts.comparisons import p_value_bars
-        from leanfit.charts.means import interaction
+        from leanfit.charts.means import interaction, p_value_dots
         from leanfit.charts.style import panels
 
         factors, verdicts = self._plotted(), self._verdicts()
@@ -142,7 +141,7 @@ class Story(Result):
             draw_groups(grid[0], cells_of(self.frame, factors, self.frame.response()))
         if verdicts or not factors:
             names = [verdict.term.label for verdict in verdicts]
-            p_value_bars(grid[-1], names, [verdict.p_value for verdict in verdicts])
+            p_value_dots(grid[-1], names, [v.p_value for v in verdicts], self.alpha, "p-value")
         return figure
 
     def _opening(self) -> list[Block]:
@@ -279,7 +278,7 @@ def _nested_part(design: Design, term: Term) -> list[Node]:
 
 def _hypotheses(design: Design, term: Term) -> tuple[str, str]:
     """The null and the alternative, as clauses."""
-    subject, nested = f"the mean {quoted([design.formula.response])}", _nested_part(design, term)
+    subject, nested = f"the mean of {quoted([design.formula.response])}", _nested_part(design, term)
     is_alone = len(term.key) == 1 or not any(t.key < term.key for t in design.formula.terms)
     if not (nested or is_alone):
         names = quoted(term.variables)

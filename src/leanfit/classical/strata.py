@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leanfit.classical.aov_checks import residual_checks, sphericity_check
+from leanfit.classical.aov_checks import sphericity_check, subject_checks
 from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
 from leanfit.classical.aov_story import Story
 from leanfit.classical.outcome import Assumption
@@ -153,8 +153,8 @@ class StrataAov(Story, Stratified):
         return notes
 
     def checks(self) -> list[Assumption]:
-        found = residual_checks(self.frame, self._residuals(self._lowest), self.layout.names[0])
-        columns = self.columns
+        layout, columns, residuals = self.layout, self.columns, self._residuals(self._lowest)
+        found = subject_checks(self.frame, residuals, layout.groupings[0], layout.names[0])
         for name in dict.fromkeys(columns["stratum"]):
             row = columns["stratum"].index(name)
             figures = Sphericity(*(columns[c][row] for c in ("epsilon", "mauchly_w", "mauchly_p")))

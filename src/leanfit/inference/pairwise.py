@@ -127,7 +127,7 @@ class Pairwise(Result):
     def plot(self) -> "Figure":
         """The interval of each difference, or its p-value if it has none, and the letter groups."""
         from leanfit.charts.comparisons import intervals
-        from leanfit.charts.means import adjusted_p, lettered
+        from leanfit.charts.means import lettered, p_value_dots
         from leanfit.charts.style import label, panels
 
         rows, subject = self._shown, self.subject.replace("`", "")
@@ -139,7 +139,7 @@ class Pairwise(Result):
             measure = "Ratio of" if self.null_value else "Difference in"
             intervals(grid[0], names, estimate, low, high, f"{measure} {subject}", self.null_value)
         else:
-            adjusted_p(grid[0], names, self._p[rows], self.alpha)
+            p_value_dots(grid[0], names, self._p[rows], self.alpha, "Adjusted p-value")
         label(grid[0], title=self._selection)
         if self._has_letters:
             levels, centres, letters = self._highest
