@@ -89,6 +89,10 @@ def test_type_three_of_a_wide_factor_in_a_balanced_design_is_type_one():
     assert_close(three["sum_sq"], one["sum_sq"])
 
 
+def test_a_balanced_design_has_no_note_even_without_an_intercept():
+    assert not lf.aov("Y ~ 0 + N * V", OATS).notes
+
+
 def test_group_totals_give_the_linear_fit():
     fit, plain = lf.aov("Days ~ Age", QUINE), lf.lm("Days ~ Age", QUINE)
     assert_columns(fit.tidy(), lf.anova(plain).tidy().to_dict(as_series=False))
@@ -112,6 +116,7 @@ def test_it_serves_as_a_linear_fit(formula, tmp_path):
     assert_close(fit.predict(BREAKS[:3])["fit"], plain.predict(BREAKS[:3])["fit"])
     assert lf.simplify(fit, alpha=0.01).model.terms == lf.simplify(plain, alpha=0.01).model.terms
     assert str(lf.simplify(fit))
+    assert_close(*(lf.cross_validate(each).glance()["rmse"] for each in (fit, plain)))
     smaller = fit.update(". ~ wool")
     assert (smaller.tidy()["term"][0], smaller.alpha) == ("wool", 0.01)
     assert "Null hypothes" in lf.report(fit, tmp_path / "page.html").read_text(encoding="utf-8")

@@ -35,8 +35,8 @@ def repeated(case, type):
 def mauchly(case):
     row = aov_of(case).tidy().filter(term="factor(hour)")
     assert_close(row["mauchly_w"], case["expect"]["mauchly_w"])
-    # The p-value is a series cut short. R's second term is slightly off the published one.
-    assert_close(row["mauchly_p"], case["expect"]["mauchly_p"], rtol=0, atol=1e-4)
+    # The p-value is a series cut short. R's and the published one agree to about three digits.
+    assert_close(row["mauchly_p"], case["expect"]["mauchly_p"], rtol=2e-3)
 
 
 def assert_pairs(table, expected):

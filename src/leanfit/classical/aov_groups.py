@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from leanfit.kernels.scores import Score, Test, gaussian_log_lik, reduction_test
 from leanfit.models.linear import LinearFit
 from leanfit.numerics.arrays import Floats, Ints, frozen, quiet
 from leanfit.numerics.solution import Solution
+from leanfit.numerics.triangle import Triangle
 
 # Residuals this small a share of the response may be round-off, which the general fit judges.
 _NEARLY_PERFECT, _ROUND_OFF = 1e-10, 1e-14
@@ -59,6 +60,11 @@ class GroupsAov(AovFit, KnowsMeans):  # type: ignore[misc]
     """It solves for coefficients only if something asks for them."""
 
     totals: Totals = field(kw_only=True)
+
+    @classmethod
+    def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
+        """Other rows or terms have other totals, so they get the general fit."""
+        return cast(Self, AovFit.assemble(frame, notes, triangle))
 
     def __post_init__(self) -> None:
         if self.solution is None:

@@ -16,12 +16,14 @@ _GLIMPSE = 200
 
 def overlaps(design: Design, solution: Solution) -> bool:
     """Whether a term shares variation with an earlier one that it does not contain."""
-    terms, factor = design.formula.terms, solution.factor[:-1, :-1]
-    if len(terms) < 2:
+    if len(terms := design.formula.terms) < 2:
         return False
+    kept, factor = solution.kept, solution.factor
+    if not design.formula.intercept:  # Sharing the overall mean is not an overlap.
+        kept, factor = solution.triangle.eliminate(None, True)
     is_apart = np.zeros((len(terms) + 1, len(terms) + 1), dtype=bool)  # The constant is last.
     is_apart[:-1, :-1] = [[not one.key <= other.key for other in terms] for one in terms]
-    owners = design.owners[solution.kept]
+    owners, factor = design.owners[kept], factor[:-1, :-1]
     is_shared = np.abs(factor) > 1e-7 * norms(factor[owners >= 0])
     return bool((is_shared & is_apart[owners][:, owners]).any())
 

@@ -20,7 +20,7 @@ from leanfit.inference.analysis import Stratified
 from leanfit.inference.anova import type_notes
 from leanfit.inference.coding import sum_coded
 from leanfit.inference.means import Differences, estimates, reference_rows, squared_distances
-from leanfit.inference.squares import no_type_three, triangle_reductions, variance_columns
+from leanfit.inference.squares import least_squares_reductions, no_type_three, variance_columns
 from leanfit.kernels import strata as sweeping
 from leanfit.kernels.scores import ratio
 from leanfit.kernels.sphericity import Sphericity, residual_sphericity
@@ -143,8 +143,8 @@ class StrataAov(Story, Stratified):
                 notes += order_notes(design)
         if split := [term for term in self.terms if tested.count(term) > 1]:
             notes.append(
-                f"The table has {quoted(split)} in more than one stratum, as the levels of "
-                f"{quoted(self.layout.names[:1])} did not all meet the same conditions. "
+                f"The table has {quoted(split)} in more than one stratum, as the design is not "
+                f"balanced within the levels of {quoted(self.layout.names[:1])}. "
                 "The conclusions use the lowest stratum."
             )
         rows = zip(self.columns["stratum"], tested, self.columns["p_value"], strict=True)
@@ -175,6 +175,7 @@ class StrataAov(Story, Stratified):
             strata = tuple(stratum for stratum in strata if stratum.name == homes[-1])
             solution = strata[0].solution
         means, estimate = estimates(solution, rows)
+        means += np.mean(self.frame.offset())
         pulls = (rows - rows[0]) @ solution.whitener[1:].T @ solution.whitener[1:]
         shares = np.array(
             [squared_distances(pulls @ s.solution.triangle.factor[1:].T) for s in strata]
@@ -195,7 +196,7 @@ class StrataAov(Story, Stratified):
         return next((s for s in reversed(self.strata) if s.df_residual), self.strata[-1])
 
     def _table_of(self, stratum: Stratum) -> dict[str, Any]:
-        df, squares = triangle_reductions(stratum.solution.triangle, self.frame.design, self.type)
+        df, squares = least_squares_reductions(stratum.solution, self.frame.design, self.type)
         table = variance_columns(self.terms, df, squares, stratum.df_residual, stratum.rss)
         is_term = np.append(np.ones(len(table["term"]) - 1), np.nan)
         squares, errors = table["sum_sq"] * is_term, sum(each.rss for each in self.strata)

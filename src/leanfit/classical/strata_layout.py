@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +34,11 @@ class Layout(NamedTuple):
 
 def error_call(formula: str) -> Call | None:
     """The formula's `Error()`, if it has one."""
-    if not isinstance(formula, str) or "Error" not in formula:
-        return None
+    return _checked_call(formula) if isinstance(formula, str) and "Error" in formula else None
+
+
+@lru_cache(maxsize=64)
+def _checked_call(formula: str) -> Call | None:
     sides = parse_formula(formula)
     calls = [node for node in sides.right.walk() if is_call(node, "Error")]
     if not calls:

@@ -77,7 +77,9 @@ def type_notes(design: Design, type: int, tested: Sequence[str]) -> list[str]:
         notes.append(f"No test for {quoted(lost)}, which the other terms already account for.")
     crossed = [term for term in terms if any(other.key < term.key for other in terms)]
     slopes = dict.fromkeys(v for t in crossed for v in t.variables if v.label not in design.levels)
-    if type == 3 and (slopes := {v: None for v in slopes if not is_call(v, "scale")}):
+    if type == 3 and (
+        slopes := {v: None for v in slopes if not (is_call(v, "scale") or is_call(v, "poly"))}
+    ):
         notes.append(
             f"A Type III test of a term that interacts with {quoted(slopes, 'or')} is made where "
             "that variable is 0. If 0 is not a typical value, centre it with `scale()`."

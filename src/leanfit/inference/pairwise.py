@@ -214,9 +214,9 @@ class Pairwise(Result):
             if self.columns["estimate"][row] < self.null_value:
                 low, high = high, low
             claims.append(f"for `{high}` than for `{low}` ({p_phrase(self._p[row])})")
-        if len(rows) > len(claims):
-            claims.append(f"differed in {counted(len(rows) - len(claims), 'more pair')}")
-        return f"{level} the {self.subject} was higher {listing(claims)}."
+        more = len(rows) - len(claims)
+        rest = f"; it also differed in {counted(more, 'other pair')}" if more else ""
+        return f"{level} the {self.subject} was higher {listing(claims)}{rest}."
 
     def _pair_grid(self) -> Grid:
         rows, level = self._shown, f"{100 * (1 - self.alpha):g}%"

@@ -13,7 +13,7 @@ from leanfit.kernels.scores import Score, ratio, reduction_test
 from leanfit.models.fit import Fit
 from leanfit.models.linear import LinearFit
 from leanfit.numerics.arrays import Floats, Ints
-from leanfit.numerics.triangle import Triangle
+from leanfit.numerics.solution import Solution
 
 NUMERALS = {1: "I", 2: "II", 3: "III"}
 QUESTIONS = {
@@ -41,7 +41,7 @@ def reductions(fit: Fit, type: int) -> tuple[Ints, Floats]:
     elif not isinstance(fit, LinearFit) and (type == 3 or not design.always_slices):
         fit = fit.fit_to(pinned(fit.frame)) if design.levels else fit
     if isinstance(fit, LinearFit):
-        return triangle_reductions(fit.solution.triangle, design, type)
+        return least_squares_reductions(fit.solution, design, type)
     terms, changes = design.formula.terms, []
     for position in range(len(terms)):
         before = [terms[n] for n in _adjusted_for(terms, position, type)]
@@ -53,16 +53,15 @@ def reductions(fit: Fit, type: int) -> tuple[Ints, Floats]:
     return df.astype(np.intp), deviances
 
 
-def triangle_reductions(triangle: Triangle, design: Design, type: int) -> tuple[Ints, Floats]:
+def least_squares_reductions(solution: Solution, design: Design, type: int) -> tuple[Ints, Floats]:
     """Put each term's columns last. Its own effects then give its squares, with no subtraction."""
     terms, intercept = design.formula.terms, design.formula.intercept
     df, squares = np.zeros(len(terms), dtype=np.intp), np.zeros(len(terms))
-    in_order = triangle.eliminate(None, intercept)
     for position in range(len(terms)):
-        before, (kept, factor) = _adjusted_for(terms, position, type), in_order
+        before, kept, factor = _adjusted_for(terms, position, type), solution.kept, solution.factor
         if before != list(range(position)):
             columns = [0] * intercept + design.columns_of([*before, position])
-            kept, factor = triangle.eliminate(np.array(columns), intercept)
+            kept, factor = solution.triangle.eliminate(np.array(columns), intercept)
         effects = factor[:-1, -1][design.owners[kept] == position]
         df[position], squares[position] = len(effects), effects @ effects
     return df, squares
