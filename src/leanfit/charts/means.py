@@ -49,10 +49,10 @@ def p_value_dots(
     p = np.clip(floats(p_values), _SMALLEST_P, 1)
     rows = np.arange(len(p))
     for which, face in ((p <= alpha, BLUE), (p > alpha, "white")):
-        axes.plot(p[which], rows[which], "o", color=BLUE, markerfacecolor=face, clip_on=False)
+        axes.plot(p[which], rows[which], "o", color=BLUE, markerfacecolor=face)
     axes.axvline(alpha, color=VERMILION, linestyle="--", linewidth=1)
     axes.set_xscale("log")
-    axes.set_xlim(1, _SMALLEST_P)
+    axes.set_xlim(1.5, _SMALLEST_P / 1.5)
     axes.set_xticks([1, 0.01, 1e-4, _SMALLEST_P], ["1", "0.01", "0.0001", "0.000001\nor less"])
     axes.minorticks_off()
     name_rows(axes, names)
