@@ -166,12 +166,23 @@ class TestOverdispersion:
         assert "interval" not in str(fit.explain())
 
     def test_inference_allows_for_it(self):
-        plain, quasi = (
+        plain, wider = (
             lf.stepwise(lf.glm("clumped ~ a + c", simulated(150), family)).inference()
-            for family in ("poisson", "quasipoisson")
+            for family in ("poisson", "negative_binomial")
         )
-        assert_close(plain.tidy()["p_value"], quasi.tidy()["p_value"])
-        assert "quasi-Poisson" in plain.notes[0]
+        assert_close(plain.tidy()["p_value"], wider.tidy()["p_value"])
+        assert "negative binomial" in plain.notes[0]
+
+    def test_very_skewed_noise_seldom_yields_a_claim(self):
+        random, p_values = np.random.default_rng(0), []
+        for _ in range(150):
+            noise = dict(zip("abcdef", random.normal(size=(6, 40)), strict=True))
+            fit = lf.glm(
+                "y ~ .", {"y": random.negative_binomial(0.5, 0.08, 40), **noise}, "poisson"
+            )
+            tested, _ = fit.for_testing()
+            p_values.append(tested.test_against(tested.score([])).p_value)
+        assert np.mean(np.array(p_values) <= 0.05) <= 0.05
 
     @pytest.mark.parametrize("command", ["fit", "select"])
     def test_the_commands_move(self, command, tmp_path):

@@ -220,13 +220,27 @@ class GeneralisedModel(Regression):
         """With yes/no rows, chi-square is too generous unless there are many to a coefficient.
 
         Bartlett's factor mends that. This is its value for normal predictors and even chances.
+        With skewed counts, a fit shrinks Pearson's dispersion, so a quasi family takes the larger
+        of that and the mean deviance.
         """
+        if self._family.is_quasi:
+            own = self.own_score
+            dispersion = np.maximum(self.dispersion, own.mean_deviance)
+            reduction, df = smaller.deviance - own.deviance, own.rank - smaller.rank
+            return reduction_test(reduction, df, dispersion, self._dispersion_df)
         if not (self._is_binary and self._family.known_dispersion):
             return self._deviance_test(smaller)
         n_trials = max(self._data.weights.sum(), self.frame.n_rows)
         return self._deviance_test(
             smaller, 1 + (self.solution.rank + smaller.rank + 2) / (2 * n_trials)
         )
+
+    @cached_property
+    def _dispersion_df(self) -> float:
+        """A dispersion that rests on a few large residuals is worth fewer df, as Box showed."""
+        squares = np.square(self.estimate.pearson_residuals)
+        kurtosis = ratio(np.mean(squares**2), np.mean(squares) ** 2)
+        return float(self.own_score.df_residual / np.fmax(1.0, (kurtosis - 1) / 2))
 
     def _deviance_test(self, smaller: Score, factor: Numbers = 1.0) -> Test:
         own = self.own_score
@@ -242,14 +256,11 @@ class GeneralisedModel(Regression):
 
     def for_testing(self) -> tuple[Self, list[str]]:
         """Quasi-likelihood F tests, where the variance is in doubt. They hold in small samples."""
-        quasi = replace(self._family, is_quasi=True)
-        if self.frame.table_weights is not None and weights_are_frequencies(self._data):
-            # A quasi family would take the weights for precisions, and not for repeated rows.
-            fit, notes = self.for_selecting()
-        elif self._estimates_theta:
-            fit, notes = self._as(quasi), []
-        else:
-            fit, notes = self._moved_to(quasi)
+        fit, notes = self.for_selecting()
+        # A quasi family would take the weights of repeated rows for precisions.
+        has_repeats = self.frame.table_weights is not None and weights_are_frequencies(self._data)
+        if fit._estimates_theta and not has_repeats:
+            fit = fit._as(replace(fit._family, is_quasi=True))
         return fit, [*notes, *([] if fit.estimate.is_interior else fit.cautions)]
 
     def observed(self, rows: Ints) -> tuple[Floats, Floats]:
