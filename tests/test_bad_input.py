@@ -168,3 +168,9 @@ def test_models_on_different_rows_are_not_compared():
 def test_a_misspelt_data_set():
     with refused("Did you mean `penguins`"):
         lf.dataset("pengiuns")
+
+
+def test_a_factor_with_a_level_for_each_of_many_rows_is_refused():
+    x = np.arange(60_000) / 7
+    with pytest.raises(lf.LeanfitError, match="limit of 5,000 columns"):
+        lf.lm("y ~ factor(x)", {"x": x, "y": x % 1})

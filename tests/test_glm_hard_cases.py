@@ -230,3 +230,12 @@ class TestExtremes:
         has_tests = fit.tidy()["p_value"].is_not_null().all()
         assert has_tests == (family in ("poisson", "negative_binomial"))
         assert str(pickle.loads(pickle.dumps(fit))) == str(fit)
+
+
+def test_a_table_long_enough_to_be_thinned_twice_gives_the_group_means():
+    random = np.random.default_rng(0)
+    x = random.integers(2, size=520_000)
+    y = random.poisson(1 + x)
+    low, high = np.log([y[x == 0].mean(), y[x == 1].mean()])
+    fit = lf.glm("y ~ x", {"x": x, "y": y}, "poisson")
+    assert list(fit.coef.values()) == pytest.approx([low, high - low], rel=1e-7, abs=1e-9)

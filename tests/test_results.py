@@ -139,3 +139,9 @@ def test_any_pass_over_a_long_table_that_changed_is_refused():
     x += 1
     with pytest.raises(lf.LeanfitError, match="`x` shares memory"):
         fit.predict({"x": [0.0]})
+
+
+def test_prediction_intervals_reuse_an_expression_for_the_weights():
+    fit, new = lf.lm("mpg ~ wt", data("mtcars"), weights="1 / hp"), {"wt": [3.0], "hp": [150]}
+    given = fit.predict(new, interval="prediction", weights=[1 / 150])
+    assert fit.predict(new, interval="prediction").equals(given)

@@ -121,7 +121,7 @@ def factor(
 ) -> Transform:
     old = _factor(x)
     order = old.levels if levels is None else _labels(levels)
-    if unlisted := [level for level in old.used_levels() if level not in order]:
+    if levels is not None and (unlisted := sorted(set(old.used_levels()) - set(order))):
         raise LeanfitError(f"`levels` leaves out `{unlisted[0]}`. List it, or use `subset`.")
     names = order if labels is None else _labels(labels)
     if len(names) != len(order):
@@ -205,7 +205,8 @@ def _labels(value: Value) -> tuple[str, ...]:
 
 
 def _known(labels: tuple[str, ...], levels: tuple[str, ...]) -> tuple[str, ...]:
+    known = set(levels)
     for label in labels:
-        if label not in levels:
+        if label not in known:
             raise LeanfitError(f"There is no level `{label}`. {suggestion(label, levels)}")
     return labels

@@ -9,8 +9,11 @@ import numpy as np
 from leanfit.data import Factor, Table
 from leanfit.data.columns import is_missing
 from leanfit.design import Frame, bind
+from leanfit.design.functions import LEARNING
 from leanfit.design.rows import weight_values
 from leanfit.errors import LeanfitError, counted, warn
+from leanfit.formula import parse_expression
+from leanfit.formula.syntax import Call
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.arrays import Bools, Floats, frozen
 from leanfit.numerics.blocks import Block, per_row
@@ -68,7 +71,7 @@ class Predictor:
         """The variance of a new observation about its mean, where that of weight 1 is 1."""
         if weights is None and table is self.frame.table:
             weights = self.frame.table_weights
-        elif weights is None and self.frame.weights_source and self.frame.weights_source in table:
+        elif weights is None and _can_work_out(self.frame.weights_source, self.frame.table, table):
             weights = self.frame.weights_source
         if (values := weight_values(weights, table, None)) is not None:
             return np.asarray(ratio(1.0, values))
@@ -80,7 +83,7 @@ class Predictor:
         return 1.0
 
     def _unit_variance(self, frame: Frame) -> Floats:
-        return per_row(frame, self.solution.shift, self.solution.unit_variance, full_width=True)
+        return per_row(frame, self.solution.shift, self.solution.unit_variance)
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[float, float]]:
@@ -95,3 +98,13 @@ class Predictor:
                     if not is_missing(values).all():
                         ranges[name] = float(np.nanmin(values)), float(np.nanmax(values))
         return ranges
+
+
+def _can_work_out(source: str, old: Table, new: Table) -> bool:
+    """Whether new data has the columns that the weights came from, and needs nothing else."""
+    if not source or source in old:
+        return bool(source) and source in new
+    node = parse_expression(source)
+    # A summary such as `mean(w)` would take another value on the new rows.
+    learns = any(isinstance(part, Call) and part.function in LEARNING for part in node.walk())
+    return not learns and all(name.name in new for name in node.names())

@@ -59,6 +59,19 @@ class Block:
         combined += (self.sparse @ coefficients.T).T
         return combined
 
+    def quadratic(self, matrix: Floats) -> Floats:
+        """x'Mx for each row x of a sparse block, from only the entries that it has."""
+        at, dense = self.dense_at, self.dense
+        mixed = matrix[at][:, at] @ dense + 2 * (self.sparse @ matrix[:, at]).T
+        sums: Floats = np.einsum("ij,ij->j", mixed, dense)
+        # Every row has one stored entry for each sparse term.
+        columns, values = (
+            part.reshape(len(sums), -1) for part in (self.sparse.indices, self.sparse.data)
+        )
+        for column, value in zip(columns.T, values.T, strict=True):
+            sums += value * (matrix[column[:, None], columns] * values).sum(axis=1)
+        return np.maximum(sums, 0.0)
+
     def pieces(self, size: int) -> Iterator["Block"]:
         """The block as smaller, dense ones, without weights."""
         columns, first, size = self.columns(), self.rows.start, max(size, 64)

@@ -277,6 +277,6 @@ def _penalty(problem: Problem, here: Linearised) -> float:
 def _firth_aim(problem: Problem, here: _Point) -> Linearised:
     """With Firth's (1993) change to each working residual, for the logit and Poisson log links."""
     solution = solve(here.linearised.triangle, problem.intercept)
-    variance = per_row(problem.source, problem.shift, solution.unit_variance, full_width=True)
+    variance = per_row(problem.source, problem.shift, solution.unit_variance)
     tilt = 1 - 2 * problem.link.mean(here.linearised.linear) / problem.family.bounds[1]
     return problem.linearise(here.coefficients, variance * tilt / 2)

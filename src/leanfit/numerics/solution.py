@@ -64,8 +64,14 @@ class Solution:
 
     def unit_variance(self, block: Block) -> Floats:
         """The variance of each row's fitted value when the error variance is 1."""
+        if block.sparse is not None:
+            return block.quadratic(self._unit_covariance)
         white = block.combine(self.whitener)
         return np.asarray(np.einsum("ij,ij->j", white, white))
+
+    @cached_property
+    def _unit_covariance(self) -> Floats:
+        return self.whitener.T @ self.whitener
 
     def is_estimable(self, block: Block) -> Bools:
         """Which rows keep every relation that made a column aliased. Others have no one answer."""

@@ -168,7 +168,7 @@ class _Thinned(Wrapper):
         return -(-self.inner.n_rows // self.step)
 
     def block(self, rows: slice, shift: Floats, buffer: Floats) -> Block:
-        spread = slice(rows.start * self.step, rows.stop * self.step, self.step)
+        spread = slice(rows.start * self.step, rows.stop * self.step, (rows.step or 1) * self.step)
         return replace(self.inner.block(spread, shift, buffer), rows=rows)
 
 

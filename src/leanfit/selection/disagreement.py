@@ -21,7 +21,7 @@ def disagreement(maximal: Fit, picks: Bools) -> str:
     links[links < CORRELATED] = 0.0
     # One term can stand in for another only in a model that has the one and lacks the other.
     stand_ins = links * (~picks.T @ picks)
-    companions = links * ~stand_ins.any(axis=1, keepdims=True)
+    companions = links * ~stand_ins.any(axis=1, keepdims=True) * (stand_ins.T == 0)
     sentences = [f"The methods disagree about {quoted(terms[is_disputed], most=_MOST_NAMED)}."]
     if stand_ins.any():
         sentences.append(
