@@ -77,7 +77,7 @@ def heat_map(matrix: ArrayLike, names: Sequence[str], is_marked: ArrayLike, titl
     for row, column in np.argwhere(np.isfinite(values) if count <= _MOST_NUMBERED else marked):
         r = values[row, column]
         text = (f"{r:z.2f}" if count <= _MOST_NUMBERED else "") + "†" * int(marked[row, column])
-        colour = "white" if abs(r) > 0.6 else INK
+        colour = "white" if abs(r) > 0.55 else INK
         axes.text(column, row, text, ha="center", va="center", size=NOTE_SIZE, color=colour)
     footnote(
         axes,

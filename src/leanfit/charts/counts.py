@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
 from numpy.typing import ArrayLike
 
 from leanfit.charts.points import floats
@@ -60,10 +61,10 @@ def _largest(totals: np.ndarray, most: int) -> list[int]:
     return sorted((-totals).argsort(kind="stable")[:most].tolist())
 
 
-def _legend(axes: Axes, bars: Sequence[object], names: Sequence[str], title: str) -> None:
+def _legend(axes: Axes, bars: Sequence[BarContainer], names: Sequence[str], title: str) -> None:
     """Beside the chart, where it hides no bar."""
     legend = axes.legend(
-        bars, [fit(name, 1.1, NOTE_SIZE, 2) for name in names], title=fit(title, 1.3, NOTE_SIZE, 2),  # type: ignore[arg-type]
+        bars, [fit(name, 1.1, NOTE_SIZE, 2) for name in names], title=fit(title, 1.3, NOTE_SIZE, 2),
         loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1, borderpad=0,
     )  # fmt: skip
     for text in (*legend.get_texts(), legend.get_title()):

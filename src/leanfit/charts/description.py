@@ -29,12 +29,12 @@ def sample_by_group(
         return
     if titles[1]:
         boxes(axes, [present[k] for k in kept], [groups[k] for k in kept], titles[1], titles[0])
+    elif np.ptp(present[0]) <= 1e-13 * abs(present[0][0]):  # Round-off cannot be cut into bins.
+        value = float(present[0][0])
+        _empty(axes, titles[0], f"Always {_date(value, False) if is_date else f'{value:.6g}'}")
+        return
     else:
-        values = present[0]
-        is_flat = np.ptp(values) <= 1e-13 * abs(values[0])  # Round-off cannot be cut into bins.
-        histogram(
-            axes, np.full(len(values), float(f"{values[0]:.6g}")) if is_flat else values, titles[0]
-        )
+        histogram(axes, present[0], titles[0])
     if is_date:
         axis = axes.yaxis if titles[1] else axes.xaxis
         is_brief = np.ptp(axis.get_view_interval()) < 4
@@ -62,9 +62,9 @@ def bars_by_group(
     clustered_bars(axes, counts, levels, [groups[k] for k in largest], titles)
 
 
-def _empty(axes: Axes, name: str) -> None:
+def _empty(axes: Axes, name: str, reason: str = "No values") -> None:
     label(axes, name)
-    say_empty(axes, "No values")
+    say_empty(axes, reason)
 
 
 def _date(days: float, with_time: bool) -> str:

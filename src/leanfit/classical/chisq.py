@@ -14,6 +14,8 @@ from leanfit.classical.result import Hypotheses
 from leanfit.classical.wording import INDEPENDENCE
 from leanfit.data import Factor, as_column
 from leanfit.data.columns import level_label
+from leanfit.data.polars_table import PolarsTable
+from leanfit.data.sources import kind_of
 from leanfit.display import number
 from leanfit.errors import LeanfitError, counted, listing, quoted, warn
 from leanfit.numerics.arrays import Floats
@@ -94,7 +96,8 @@ def chisq_test(
 
 
 def _expected_by_proportion(found: Counts, p: Any) -> tuple[Counts, Floats]:
-    if isinstance(p, Mapping):
+    is_labelled_series = kind_of(p) is not PolarsTable and type(p.index).__name__ != "RangeIndex"
+    if isinstance(p, Mapping) or is_labelled_series:
         found, p = _matched(found, {level_label(key): value for key, value in p.items()})
     levels = found.rows.levels
     if len(levels) < 2:
@@ -161,7 +164,7 @@ class ChiSquareTest(CountsTest):
         if not np.ptp(shares):
             return Hypotheses(f"{subject} are equally common", f"{subject} are not equally common")
         stated = f"the proportions {listing(number(share, 4) for share in shares)}"
-        return Hypotheses(f"{subject} have {stated}", f"{subject} do not have {stated}")
+        return Hypotheses(f"{subject} have {stated}", f"{subject} depart from {stated}")
 
     def checks(self) -> list[Assumption]:
         return [INDEPENDENCE, expected_check(self.counts, self.expected)]

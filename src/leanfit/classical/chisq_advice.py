@@ -40,9 +40,11 @@ def _proposal(found: Counts, expected: Floats) -> str:
     if max(expected.shape) > _MOST_CATEGORIES:
         return "Combine the rare categories."
     margins = [found.rows, *([found.columns] if found.columns else [])]
-    sets = _combined(expected, margins)
+    sets = _combined(expected, margins) or _halved(expected, margins)
     if sets is None:
-        lacking = "Combining categories would not be enough." if max(expected.shape) > 2 else ""
+        lacking = (
+            "Combining categories is unlikely to be enough." if max(expected.shape) > 2 else ""
+        )
         return lacking if found.columns else f"{lacking} Collect more data.".strip()
     steps = [
         quoted(margin.levels[k] for k in sorted(members))
@@ -73,3 +75,16 @@ def _combined(expected: Floats, margins: list[Margin]) -> list[list[list[int]]] 
         lines[partner] += lines[rarest]
         expected = np.delete(lines, rarest, axis=0).swapaxes(0, side)
     return sets
+
+
+def _halved(expected: Floats, margins: list[Margin]) -> list[list[list[int]]] | None:
+    """The last resort: two even halves a side, which joining one at a time can miss."""
+    sets = []
+    for side, margin in enumerate(margins):
+        totals = expected.sum(axis=1 - side)
+        order = np.arange(len(totals)) if margin.ordered else totals.argsort()
+        cut = int(np.abs(totals[order].cumsum()[:-1] - totals.sum() / 2).argmin()) + 1
+        halves = [order[:cut].tolist(), order[cut:].tolist()]
+        expected = np.stack([expected.take(half, side).sum(axis=side) for half in halves], side)
+        sets.append(halves)
+    return None if is_sparse(expected) else sets

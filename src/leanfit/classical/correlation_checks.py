@@ -52,12 +52,12 @@ def _bend(x: Floats, y: Floats) -> tuple[float, float, bool]:
     square = x * x - 1 / len(x)
     overlap = square @ x
     square -= overlap * x
-    r, length, product = x @ y, square @ square, square @ y
+    r, length, product = float(x @ y), float(square @ square), float(square @ y)
     if length < 1e-12 / len(x) or 1 - r * r < 1e-12:  # Two values of x, or a perfect line.
         return 0.0, 1.0, False
     gain, df = product**2 / length, len(x) - 3
     low, high = np.quantile(x, [0.15, 0.85])
-    turn = (overlap - r * length / product) / 2
+    turn = (overlap - np.divide(r * length, product)) / 2
     return (
         float(gain),
         float(f_upper(gain * df / max(1 - r * r - gain, 1e-300), 1, df)),
@@ -69,10 +69,7 @@ def _linearity(x: Floats, y: Floats) -> Assumption:
     if len(x) < _FEWEST:
         return Assumption("linearity", "unchecked", "There are too few pairs to judge.")
     gain, p_value, turns = _bend(x, y)
-    figures = (
-        f"A curve accounts for {percent(gain)} more of the variation than a line "
-        f"({p_phrase(p_value)})."
-    )
+    figures = f"A curve explains a further {percent(gain)} of the variation ({p_phrase(p_value)})."
     if p_value > 0.01 or gain < _LEAST_BEND:
         return Assumption("linearity", "ok", figures)
     advice = "Fit the curve with `lm`." if turns else 'Try a transform, or `method="spearman"`.'

@@ -32,7 +32,9 @@ class Margin(NamedTuple):
     levels: tuple[str, ...]
     ordered: bool = True  # whether only neighbours may be combined
 
-    def keeping(self, is_kept: Bools) -> "Margin":
+    def keeping(self, is_kept: Bools | np.bool_) -> "Margin":
+        if is_kept.all():
+            return self
         return self._replace(levels=tuple(self.levels[k] for k in np.flatnonzero(is_kept)))
 
 

@@ -138,6 +138,13 @@ class CountsTest(HypothesisTest):
                     [side, *(percents(name, shown[2][:, k]) for k, name in columns)], "Share of χ²"
                 )
             )
+        if observed.shape == (2, 2):
+            event, first, second = self._odds_terms()
+            grids.append(
+                Paragraph(
+                    f"The odds ratio is the odds of {event} for {first}, over those for {second}."
+                )
+            )
         return grids
 
     def sentences(self) -> list[Block]:
@@ -175,6 +182,12 @@ class CountsTest(HypothesisTest):
         )
 
     def _direction(self, is_higher: bool) -> str:
+        event, first, second = self._odds_terms()
+        way = "higher" if is_higher else "lower"
+        return f"the odds of {event} are {way} for {first} than for {second}"
+
+    def _odds_terms(self) -> tuple[str, str, str]:
+        """The first column and the two rows of a 2 × 2 table, in words."""
         assert self.counts.columns is not None
         (first, second), (event, _) = (
             [
@@ -183,10 +196,7 @@ class CountsTest(HypothesisTest):
             ]
             for margin in (self.counts.rows, self.counts.columns)
         )
-        return (
-            f"the odds of {event} are {'higher' if is_higher else 'lower'} for {first} than for "
-            f"{second}"
-        )
+        return event, first, second
 
     @quiet
     def _shares(self) -> Floats:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.numerics.arrays import Floats, Ints, quiet
+from leanfit.numerics.ranks import midranks, starts_of_runs
 
 _SAMPLED = 300
 _SPARE_ROWS = 4  # beyond the columns, so that a perfect fit is no accident
@@ -106,7 +107,7 @@ def _dependent_sets(gram: Floats, n: int) -> Iterator[Ints]:
     for column in range(len(gram)):
         k = len(kept)
         projection = inverse[:k, :k] @ gram[kept, column]
-        slopes, left = projection @ inverse[:k, :k], max(1 - projection @ projection, 1e-14)
+        slopes, left = projection @ inverse[:k, :k], max(1 - float(projection @ projection), 1e-14)
         variance = left / (n - 1 - k)
         if variance * (n - 1) < _CLOSE**2:
             needed = np.abs(slopes) > 4 * np.sqrt(variance * inflation[:k]) + _EXACT
@@ -143,13 +144,7 @@ def _confirm(columns: Sequence[Floats], weights: Floats, in_logs: bool) -> str:
         raw, values = raw[:, is_whole], values[:, is_whole]
     spread = values[-1].std()
     if not (weights @ values).std() < _EXACT * spread:
-        # Rounded values can show only a simple relation: whole or half weights, or a mean.
-        is_mean = not in_logs and np.allclose(weights[:-1] * (len(weights) - 1), 1, atol=0.1)
-        weights = (
-            np.append(np.full(len(weights) - 1, 1 / (len(weights) - 1)), -1)
-            if is_mean
-            else np.rint(2 * weights) / 2
-        )
+        weights = _simplified(weights, in_logs)
         is_two_readings = len(weights) == 2 and (in_logs or weights[0] != -1)
         if is_two_readings or not weights.all() or raw.shape[1] < _FEWEST_ROUNDED:
             return ""
@@ -163,6 +158,14 @@ def _confirm(columns: Sequence[Floats], weights: Floats, in_logs: bool) -> str:
     return "constant" if np.allclose(weights, -1, atol=1e-3) else "linear"
 
 
+def _simplified(weights: Floats, in_logs: bool) -> Floats:
+    """Rounded values can show only a simple relation: a mean, or whole and half weights."""
+    count = len(weights) - 1
+    if not in_logs and np.allclose(weights[:-1] * count, 1, atol=0.1):
+        return np.append(np.full(count, 1 / count), -1)
+    return np.asarray(np.rint(2 * weights) / 2)
+
+
 def _half_unit(values: Floats) -> float:
     """The most that rounding to the decimals shown can have changed a value."""
     for decimals in range(7):
@@ -174,12 +177,8 @@ def _half_unit(values: Floats) -> float:
 
 def _monotone_guesses(sample: Floats) -> Ints:
     """Pairs whose ranks agree over many values, or of which one is exactly the other's log."""
-    order = sample.argsort(axis=1)
-    rows, ranks = np.arange(len(sample))[:, None], np.zeros(sample.shape)
-    ordered = sample[rows, order]
-    ranks[rows, order[:, 1:]] = (ordered[:, 1:] > ordered[:, :-1]).cumsum(axis=1)
-    n_distinct = ranks.max(axis=1) + 1
-    by_rank = _unit_rows(ranks)[0] * (n_distinct >= _FEWEST_MONOTONE)[:, None]
+    n_distinct = starts_of_runs(np.sort(sample, axis=1)).sum(axis=1)
+    by_rank = _unit_rows(midranks(sample).values)[0] * (n_distinct >= _FEWEST_MONOTONE)[:, None]
     logs = _unit_rows(np.log(sample))[0] * (n_distinct > _SPARE_ROWS)[:, None]
     is_log = np.abs(logs @ _unit_rows(sample)[0].T) > 1 - _EXACT**2
     is_match = np.triu((np.abs(by_rank @ by_rank.T) > 0.99) | is_log | is_log.T, 1)

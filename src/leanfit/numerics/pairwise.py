@@ -65,7 +65,7 @@ def moments(columns: Sequence[Floats]) -> Moments:
     """One pass over blocks of rows. Each column must have some values."""
     centres = np.array([column.sum() for column in columns]) / len(columns[0])
     gappy = np.flatnonzero(np.isnan(centres))
-    centres[gappy] = [np.nanmean(columns[place]) for place in gappy]
+    centres[gappy] = [np.nanmean(columns[place]) for place in gappy.tolist()]
     n, sums, squares, products = np.zeros((4, len(columns), len(columns)))
     for block in _centred_blocks(columns, centres):
         if len(gappy):
@@ -158,4 +158,4 @@ def holm(p_values: Floats) -> Floats:
     order = p_values.argsort()[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    return np.asarray(np.minimum(adjusted, 1))

@@ -14,6 +14,8 @@ from leanfit.numerics.ranks import starts_of_runs
 from leanfit.numerics.references import Exact, Reference
 
 SPEARMAN_LISTED, SPEARMAN_SERIES, KENDALL_LISTED = 9, 1290, 49  # the most pairs for each
+_PACKED_ROWS = 20_000
+_LISTED_ROWS = 100  # Up to here, comparing every pair beats sorting.
 
 
 class Coded(NamedTuple):
@@ -23,12 +25,20 @@ class Coded(NamedTuple):
     sizes: Ints
 
     @property
+    def is_untied(self) -> bool:
+        return len(self.sizes) == len(self.codes) and bool(self.sizes.all())
+
+    @property
     def ranks(self) -> Floats:
+        if self.is_untied:
+            return self.codes + 1.0
         return np.asarray((self.sizes.cumsum() - (self.sizes - 1) / 2)[self.codes])
 
     @property
     def ties(self) -> tuple[float, float]:
         """The ordered pairs, and the ordered triples, of equal values."""
+        if self.is_untied:
+            return 0.0, 0.0
         t = self.sizes[self.sizes > 1].astype(float)
         pairs = t * (t - 1)
         return float(pairs.sum()), float(pairs @ (t - 2))
@@ -40,15 +50,39 @@ class Coded(NamedTuple):
 
 def coded(values: Floats) -> Coded:
     """Round-off breaks no tie."""
-    order = values.argsort()
-    places = starts_of_runs(values[order]).cumsum() - 1
-    codes = np.empty(len(values), dtype=np.intp)
-    codes[order] = places
+    order, ordered = _sorted(values)
+    is_start, codes = starts_of_runs(ordered), np.empty(len(values), dtype=np.intp)
+    if is_start.all():
+        codes[order] = np.arange(len(values))
+        return Coded(codes, np.ones(len(values), dtype=np.intp))
+    codes[order] = places = is_start.cumsum() - 1
     return Coded(codes, np.bincount(places))
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order and the sorted values. NumPy sorts whole numbers much sooner than it orders."""
+    if len(values) < _PACKED_ROWS:
+        order = values.argsort()
+        return order, values[order]
+    # Each row's number takes the place of its value's last bits, and a second sort mends that.
+    raw, mask = values.view(np.int64), (1 << len(values).bit_length()) - 1
+    keys = raw >> 63 & np.iinfo(np.int64).max
+    keys ^= raw
+    keys &= ~mask
+    keys |= np.arange(len(values))
+    keys.sort()
+    keys &= mask
+    ordered = values.take(keys)
+    if (ordered[1:] >= ordered[:-1]).all():
+        return keys, ordered
+    mended = ordered.argsort(kind="stable")
+    return keys.take(mended), ordered.take(mended)
 
 
 def kendall_score(x: Coded, y: Coded) -> float:
     """Concordant pairs less discordant ones, in O(n log n) by Knight's method."""
+    if len(x.codes) <= _LISTED_ROWS:
+        return float(np.sign((x.codes[:, None] - x.codes) * (y.codes[:, None] - y.codes)).sum() / 2)
     if len(x.sizes) < len(y.sizes):
         x, y = y, x
     n, bits = len(x.codes), (len(y.sizes) - 1).bit_length()
@@ -69,14 +103,17 @@ def _inversions(codes: Numbers, sizes: Ints, bits: int) -> int:
     before[: len(sizes)] = sizes.cumsum() - sizes
     total, runs = 0, np.zeros(1, dtype=np.intp)
     for bit in reversed(range(bits)):
+        if bit in (7, 15):  # The higher bits are done with, and narrow numbers move sooner.
+            codes = codes.astype(f"uint{bit + 1}")
         is_one = (codes & 1 << bit) != 0
         zeros = (~is_one).nonzero()[0]
-        halves = runs + (1 << bit)
-        n_zeros, n_ones = before[halves] - before[runs], before[runs + (2 << bit)] - before[halves]
+        edges = before[:: 1 << bit]
+        halves = edges[1:] - edges[:-1]
+        n_zeros, n_ones = halves[::2][runs], halves[1::2][runs]
         total += int(zeros.sum()) - len(zeros) * (len(zeros) - 1) // 2
         total -= int(n_zeros @ (n_ones.cumsum() - n_ones))
         codes = np.concatenate([codes.take(zeros), codes.compress(is_one)])
-        runs = np.concatenate([runs, halves])
+        runs = np.concatenate([2 * runs, 2 * runs + 1])
     return total
 
 
@@ -177,7 +214,7 @@ def spearman_p(rho: Floats, n: Ints, is_tied: Bools) -> Floats:
     for kind in np.unique(kinds[kinds > 0]).tolist():
         reference, which = SpearmanS(kind // 2, bool(kind % 2)), kinds == kind
         p_values[which] = 2 * reference.below(reference.most * (1 - np.abs(rho[which])) / 2)
-    return np.minimum(p_values, 1)
+    return np.asarray(np.minimum(p_values, 1))
 
 
 def kendall_p(tau: Floats, z: Floats, n: Ints, is_tied: Bools) -> Floats:

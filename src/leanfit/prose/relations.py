@@ -21,8 +21,8 @@ def _note(relation: Relation, names: Sequence[str]) -> str:
     *sources, last = (names[place] for place in relation.columns)
     if relation.kind == "constant":
         return (
-            f"{quoted([*sources, last])} sum to a constant, so one can rise only if another falls. "
-            "Their correlations are spurious."
+            f"{quoted([*sources, last])} sum to a constant, apart from any rounding, so one can "
+            "rise only if another falls. Their correlations are spurious."
         )
     if relation.kind == "monotone":
         return (
