@@ -55,7 +55,7 @@ def test_missing_values_drop_whole_pairs_and_are_counted():
     result = lf.t_test([*A, None, 3.0], [*B, 1.0, float("nan")], paired=True)
     assert (result.n, result.n_missing) == (6, 2)
     assert_close(result.p_value, stats.ttest_rel(A, B).pvalue)
-    assert "Pairs left out for missing values: 2" in result.summary()
+    assert "Left out for missing values: 2 pairs" in result.summary()
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -45,6 +45,10 @@ class Matched:
         )
 
     @property
+    def unit(self) -> str:
+        return "pair" if len(self.names) == 2 else "block"
+
+    @property
     def noise(self) -> float:
         """The round-off in a difference of two of the values."""
         return 4 * float(np.finfo(float).eps * np.abs(self.matrix).max())

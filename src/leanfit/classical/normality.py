@@ -80,6 +80,7 @@ def normality_test(
         effect=Measure("excess kurtosis", kurtosis(values)),
         n=len(values),
         n_missing=groups.n_missing,
+        unit=groups.unit,
         notes=tuple(notes),
         groups=groups,
         values=values,

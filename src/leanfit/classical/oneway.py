@@ -52,6 +52,7 @@ def oneway_of(groups: Groups, equal_var: bool, alpha: float, centre: str = "mean
         effect=Measure("eta²", share),
         n=len(groups.values),
         n_missing=groups.n_missing,
+        unit=groups.unit,
         groups=groups,
         is_pooled=equal_var,
         centre=centre,

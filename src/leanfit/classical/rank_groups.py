@@ -98,6 +98,7 @@ def _result(
         effect=Measure(effect, share),
         n=len(ranks),
         n_missing=samples.n_missing,
+        unit=samples.unit,
         notes=samples.notes if isinstance(samples, Matched) else (),
         samples=samples,
         ranks=ranks,
@@ -157,10 +158,6 @@ class RankTest(HypothesisTest):
                 "sample size", "doubtful", f"{size} With so few, the p-value is rough."
             )
         return [INDEPENDENCE, enough, *([] if is_blocked else [same_shape_check(self._groups)])]
-
-    def missing_text(self) -> str:
-        unit = "block" if isinstance(self.samples, Matched) else "value"
-        return f"Left out as missing: {counted(self.n_missing, unit)}."
 
     def draw(self, axes: "Axes") -> None:
         if isinstance(self.samples, Matched):

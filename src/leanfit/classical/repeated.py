@@ -45,6 +45,7 @@ def repeated_of(blocks: Matched, alpha: float, centre: str = "mean") -> "Repeate
         effect=Measure("partial eta²", between / (between + error)),
         n=n,
         n_missing=blocks.n_missing,
+        unit=blocks.unit,
         samples=blocks,
         epsilon=epsilon,
         centre=centre,
@@ -101,9 +102,6 @@ class RepeatedTest(HypothesisTest):
         residuals = normality_check(block_residuals(self.samples).ravel(), "the residuals", self.n)
         evidence = f"It is not assumed: the df are multiplied by {number(self.epsilon, 3)}."
         return [INDEPENDENCE, residuals, Assumption("sphericity", "ok", evidence)]
-
-    def missing_text(self) -> str:
-        return f"Blocks left out for missing values: {self.n_missing:,}."
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)

@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.classical.outcome import Assumption, Measure, Question, Statistic
 from leanfit.data.table import NativeTable
 from leanfit.display import Block, Grid, Heading, Note, Paragraph, labels, number
-from leanfit.errors import listing
+from leanfit.errors import counted, listing
 from leanfit.prose.model import p_phrase
 from leanfit.results import Result, TableKind
 
@@ -37,6 +37,7 @@ class HypothesisTest(Result):
     effect: Measure = field(default_factory=Measure)
     n: int
     n_missing: int = 0
+    unit: str = "row"  # what `n_missing` counts
     notes: tuple[str, ...] = ()
 
     @abstractmethod
@@ -145,7 +146,7 @@ class HypothesisTest(Result):
         return [Paragraph(" ".join([self._conclusion(), meaning, *measures])), *doubts]
 
     def missing_text(self) -> str:
-        return f"Left out for missing values: {self.n_missing:,}."
+        return f"Left out for missing values: {counted(self.n_missing, self.unit)}."
 
     def figures(self) -> dict[str, float]:
         """The columns of `tidy`."""

@@ -164,6 +164,11 @@ class Groups:
     kind: TableKind
     scale: tuple[str, ...] = ()  # the levels of an ordered response, which count from 1
 
+    @property
+    def unit(self) -> str:
+        """What is left out when a value is missing."""
+        return "row" if self.factor else "cell"
+
     @cached_property
     def starts(self) -> Ints:
         return np.asarray(self.sizes.cumsum() - self.sizes)

@@ -66,6 +66,7 @@ def levene_test(
         effect=Measure("eta² of the distances", found[1]),
         n=len(groups.values),
         n_missing=groups.n_missing,
+        unit=groups.unit,
         groups=groups,
     )
 

@@ -24,7 +24,7 @@ from leanfit.inference.squares import least_squares_reductions, no_type_three, v
 from leanfit.kernels import strata as sweeping
 from leanfit.kernels.scores import ratio
 from leanfit.kernels.sphericity import Sphericity, residual_sphericity
-from leanfit.models.linear import _require_numeric_response
+from leanfit.models.linear import require_numeric_response
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.blocks import centred, per_row
 from leanfit.numerics.distributions import f_upper
@@ -60,7 +60,7 @@ def stratified(layout: Layout, type: int, alpha: float, notes: Sequence[str]) ->
 
 
 def _fitted(layout: Layout, type: int, alpha: float) -> "StrataAov":
-    _require_numeric_response(layout.frame)
+    require_numeric_response(layout.frame)
     frame = sum_coded(layout.frame) if type == 3 else layout.frame
     block, shift = centred(frame, slice(0, frame.n_rows))
     columns = block.columns()

@@ -176,6 +176,7 @@ def _t_test(
         effect=Measure("Cohen's d", (estimate - mu) / spread**0.5),
         n=sum(each.n for each in summaries),
         n_missing=0 if samples is None else samples.n_missing,
+        unit="" if samples is None else samples.unit,
         notes=samples.notes if isinstance(samples, Matched) else (),
         summaries=summaries,
         samples=samples,
@@ -255,11 +256,6 @@ class TTest(HypothesisTest):
         if self.is_pooled:
             found.append(equal_variance_check(samples, "Use Welch's test, the default."))
         return found
-
-    def missing_text(self) -> str:
-        if isinstance(self.samples, Matched):
-            return f"Pairs left out for missing values: {self.n_missing:,}."
-        return super().missing_text()
 
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.comparisons import intervals

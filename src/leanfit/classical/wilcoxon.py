@@ -18,7 +18,7 @@ from leanfit.classical.wording import (
     observed_side,
 )
 from leanfit.display import Block, Paragraph, number
-from leanfit.errors import LeanfitError, counted, require_number, warn
+from leanfit.errors import LeanfitError, require_number, warn
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.moments import skewness, skewness_error
 from leanfit.numerics.rank_sums import ordered_sums, rank_sum_distribution, signed_rank_distribution
@@ -98,6 +98,7 @@ def signed_rank_of(samples: Groups | Matched, mu: float, asked: Question) -> "Si
         effect=Measure("rank-biserial r", 2 * statistic / total - 1),
         n=len(values),
         n_missing=samples.n_missing,
+        unit=samples.unit,
         notes=samples.notes if isinstance(samples, Matched) else (),
         samples=samples,
         values=values,
@@ -128,6 +129,7 @@ def rank_sum_of(groups: Groups, mu: float, asked: Question) -> "RankSumTest":
         effect=Measure("rank-biserial r", 2 * statistic / (m * n) - 1),
         n=m + n,
         n_missing=groups.n_missing,
+        unit=groups.unit,
         groups=groups,
         ranks=ranks.values,
         mu=mu,
@@ -191,10 +193,6 @@ class SignedRankTest(HypothesisTest):
             advice = "Without symmetry, this is not a test of the median. Try a transform."
             return [INDEPENDENCE, Assumption("symmetry", "doubtful", f"{evidence} {advice}")]
         return [INDEPENDENCE, Assumption("symmetry", "ok", evidence)]
-
-    def missing_text(self) -> str:
-        unit = "pair" if isinstance(self.samples, Matched) else "value"
-        return f"Left out as missing: {counted(self.n_missing, unit)}."
 
     def draw(self, axes: "Axes") -> None:
         if isinstance(self.samples, Matched):

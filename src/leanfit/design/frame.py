@@ -112,12 +112,14 @@ class Frame:
         filled, scattered = 1, []
         for coding in self.design.codings:
             parts, start, stop = coding
-            if self._dense_at is not None and self._is_sparse(coding):
+            if self._dense_at is not None and self.is_sparse(coding):
                 scattered.append(self._entries(coding, where))
                 continue
-            columns = self._part(parts[0], where)
+            columns = self.part_columns(parts[0], where)
             for part in parts[1:]:
-                product = np.multiply(self._part(part, where)[..., None, :], columns, dtype=float)
+                product = np.multiply(
+                    self.part_columns(part, where)[..., None, :], columns, dtype=float
+                )
                 columns = product.reshape(-1, buffer.shape[1])
             if columns.dtype.kind == "b":
                 buffer[filled : filled + stop - start] = columns
@@ -152,14 +154,14 @@ class Frame:
             column = self.known[node.label] = as_factor(evaluator.column(node)).recode(levels)
         return column[where] if isinstance(column, Factor) or column.ndim == 1 else column[:, where]
 
-    def _part(self, part: Part, where: Rows) -> Any:
+    def part_columns(self, part: Part, where: Rows) -> Any:
         column = self._column(part.variable, where)
         if not isinstance(column, Factor):
             return column
         levels = np.arange(part.first_level or 0, len(column.levels), dtype=column.codes.dtype)
         return column.codes == levels[:, None]
 
-    def _is_sparse(self, coding: Coding) -> bool:
+    def is_sparse(self, coding: Coding) -> bool:
         """Whether a term is wide and has at most one entry in each row."""
         return coding.stop - coding.start > _SPARSE_WIDTH and all(
             part.first_level is not None or part.width == 1 for part in coding.parts
@@ -169,7 +171,7 @@ class Frame:
     def _dense_at(self) -> Ints | None:
         if self.n_rows < _SPARSE_ROWS:
             return None
-        sparse = [i for i, coding in enumerate(self.design.codings) if self._is_sparse(coding)]
+        sparse = [i for i, coding in enumerate(self.design.codings) if self.is_sparse(coding)]
         if not sparse:
             return None
         return frozen(np.delete(np.arange(self.width), self.design.columns_of(sparse)))

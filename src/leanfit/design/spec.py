@@ -48,7 +48,7 @@ class Design:
     @cached_property
     def codings(self) -> tuple[Coding, ...]:
         codings, start = [], 1
-        for term, parts in zip(self.formula.terms, self._parts(), strict=True):
+        for term, parts in zip(self.formula.terms, self.coded_parts(), strict=True):
             stop = start + prod([part.width for part in parts])
             if stop > MAX_COLUMNS:
                 raise LeanfitError(
@@ -106,7 +106,7 @@ class Design:
         """Whether a submodel's columns are the same as those terms' columns here."""
         if not self.levels:
             return True
-        coded = zip(positions, self.keeping(positions)._parts(), strict=True)
+        coded = zip(positions, self.keeping(positions).coded_parts(), strict=True)
         return all(self.codings[position].parts == parts for position, parts in coded)
 
     @cached_property
@@ -120,7 +120,7 @@ class Design:
             if part.first_level == 1
         )
 
-    def _parts(self) -> Iterator[tuple[Part, ...]]:
+    def coded_parts(self) -> Iterator[tuple[Part, ...]]:
         """Code each factor as R does.
 
         It loses its baseline column when the rest of its term is within an earlier term. Without

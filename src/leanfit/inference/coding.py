@@ -18,19 +18,19 @@ class _Pinned(Design):
 
     parts: Mapping[Term, tuple[Part, ...]]
 
-    def _parts(self) -> Iterator[tuple[Part, ...]]:
+    def coded_parts(self) -> Iterator[tuple[Part, ...]]:
         return (self.parts[term] for term in self.formula.terms)
 
 
 class _SumCoded(Frame):
     """The baseline counts -1 in each of its factor's columns, so effects sum to zero."""
 
-    def _part(self, part: Part, where: Rows) -> Any:
-        columns = super()._part(part, where)
+    def part_columns(self, part: Part, where: Rows) -> Any:
+        columns = super().part_columns(part, where)
         return columns.astype(np.int8) - ~columns.any(axis=0) if part.first_level else columns
 
-    def _is_sparse(self, coding: Coding) -> bool:
-        return super()._is_sparse(coding) and not any(part.first_level for part in coding.parts)
+    def is_sparse(self, coding: Coding) -> bool:
+        return super().is_sparse(coding) and not any(part.first_level for part in coding.parts)
 
 
 def pinned(frame: Frame) -> Frame:

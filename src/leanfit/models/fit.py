@@ -227,5 +227,7 @@ def require_fit(value: Any, verb: str) -> Fit:
     if isinstance(value, Fit):
         return value
     has_model = isinstance(getattr(value, "model", None), Fit)
+    if isinstance(value, Result) and not has_model:
+        raise LeanfitError(f"`{verb}` takes a model from `lm`, `glm`, or `aov` without `Error()`.")
     fix = "Pass its `.model`." if has_model else 'Fit one first, as in `lm("y ~ x", data)`.'
     raise LeanfitError(f"`{verb}` takes a fitted model, not a {type(value).__name__}. {fix}")

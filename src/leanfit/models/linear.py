@@ -54,7 +54,7 @@ def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "Li
     return fit
 
 
-def _require_numeric_response(frame: Frame) -> None:
+def require_numeric_response(frame: Frame) -> None:
     response = frame.design.formula.response
     column = frame.variable(response, slice(0, 100))
     if not isinstance(column, Factor) and column.ndim > 1:
@@ -87,7 +87,7 @@ class LinearFit(Regression):
     @classmethod
     def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
         """Reduce the rows, unless their triangle is known, and solve."""
-        _require_numeric_response(frame)
+        require_numeric_response(frame)
         solution = solve(triangle or reduce_rows(frame), frame.design.formula.intercept, frame)
         notes = [*notes, *aliasing_notes(frame, solution.kept), *wording.exactness_notes(solution)]
         return cls(frame, solution, notes=tuple(notes))
