@@ -31,7 +31,7 @@ class Coded(NamedTuple):
     @property
     def ranks(self) -> Floats:
         if self.is_untied:
-            return self.codes + 1.0
+            return np.asarray(self.codes + 1.0)
         return np.asarray((self.sizes.cumsum() - (self.sizes - 1) / 2)[self.codes])
 
     @property
