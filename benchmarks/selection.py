@@ -12,11 +12,11 @@ from tables import regression_table
 import leanfit as lf
 
 
-def hard_table(n_columns, n_rows=1_000, seed=1):
+def hard_table(n_columns, effect=0.01, n_rows=1_000, seed=1):
     """All predictors correlated 0.5, and weak effects for half of them: few bounds bite."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(n_rows, n_columns)) + random.normal(size=(n_rows, 1))
-    y = x[:, ::2].sum(axis=1) * 0.01 + random.normal(size=n_rows)
+    y = x[:, ::2].sum(axis=1) * effect + random.normal(size=n_rows)
     return pl.DataFrame({"y": y, **{f"x{n + 1}": column for n, column in enumerate(x.T)}})
 
 
@@ -72,6 +72,7 @@ if __name__ == "__main__":
         "60 equally correlated": hard_table(60),
         "50 in a chain": regression_table(1_000, 50, correlation=0.5, effect=0.05),
         "60 in a chain": regression_table(1_000, 60, correlation=0.5, effect=0.05),
+        "45 equally correlated, larger effects": hard_table(45, effect=0.05),
         "45 in a chain, 200 rows": regression_table(200, 45, correlation=0.8, effect=0.1),
         "30 with clear effects": regression_table(5_000, 30, correlation=0.3),
     }

@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 from leanfit.data.table import Columns, NativeTable, Table
 from leanfit.display import Block, Document, Note
 
@@ -62,9 +60,4 @@ class Result(ABC):
         return self.table_kind.build(columns)
 
     def _row(self, **values: Any) -> NativeTable:
-        return self._table(
-            {
-                name: np.array([value]) if isinstance(value, float) else [value]
-                for name, value in values.items()
-            }
-        )
+        return self.table_kind.build_row(values)

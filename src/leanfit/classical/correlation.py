@@ -103,6 +103,7 @@ def cor_test(
         effect=Measure(f"squared {COEFFICIENTS[method].split()[1]}", found.r**2),
         n=n,
         n_missing=pairs.n_missing if pairs else 0,
+        unit="pair",
         notes=notes,
         method=method,
         pairs=pairs,
@@ -286,9 +287,6 @@ class CorrelationTest(HypothesisTest):
             Paragraph(f"{text} A correlation does not show that one causes the other."),
             *rest,
         ]
-
-    def missing_text(self) -> str:
-        return f"Pairs left out for a missing value: {self.n_missing:,}."
 
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.comparisons import intervals

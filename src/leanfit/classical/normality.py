@@ -190,7 +190,7 @@ def judge_shape(values: Floats, n_per_mean: int = 0, alpha: float = 0.01) -> Sha
     skew, tails = skewness(values), kurtosis(values)
     figures = f"{title.removesuffix(' test')} {p_phrase(test.p_value)}, skewness {number(skew, 2)}"
     if test.p_value > alpha:
-        return Shape(False, "ok", f"no clear departure ({figures})")
+        return Shape(False, "ok", f"no departure at the {alpha:.0%} level ({figures})")
     # Cochran's rule: a mean is near enough normal once n passes 25 times the squared skewness.
     is_averaged = n_per_mean >= max(25 * skew**2, 10 * tails, 15)
     if is_averaged or (abs(skew) < 0.5 and abs(tails) < 1):

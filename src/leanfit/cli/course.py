@@ -114,7 +114,7 @@ def anova(
             lf.stack(table, variables or None, subset=subset),
             None,
         )
-    result = lf.aov(formula, table, type=type, alpha=alpha, equal_var=not welch, subset=subset)
+    result: Any = lf.aov(formula, table, type=type, alpha=alpha, equal_var=not welch, subset=subset)
     if welch and tukey:
         pairs = [lf.games_howell(formula, table, alpha=alpha, subset=subset)]
     else:

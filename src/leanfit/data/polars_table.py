@@ -17,7 +17,7 @@ from leanfit.data.columns import (
     from_text,
     labelled,
 )
-from leanfit.data.table import Columns, Table, unusable
+from leanfit.data.table import Columns, NativeTable, Table, unusable
 from leanfit.errors import LeanfitError
 
 # Polars can borrow a NumPy array's memory, which its owner may then change. A table up to this size
@@ -25,6 +25,7 @@ from leanfit.errors import LeanfitError
 _COPIED_CELLS = 2_000_000
 _PROBED_ROWS = 256
 _FEW_ROWS = 16
+_FLOAT = pl.Float64()
 _SIMPLE = {float, int, str, bool}
 _PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
 
@@ -61,6 +62,14 @@ class PolarsTable(Table):
             if all(cell == cell and type(cell) in _SIMPLE for column in cells for cell in column):
                 return pl.DataFrame(list(zip(*cells, strict=True)), list(columns), orient="row")
         return pl.DataFrame([_series(name, values) for name, values in columns.items()])
+
+    @classmethod
+    def build_row(cls, values: Mapping[str, Any]) -> NativeTable:
+        row = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
+        if not all(type(cell) in _SIMPLE for cell in row.values()):
+            return super().build_row(values)
+        gaps = {name: _FLOAT for name, cell in row.items() if cell != cell}
+        return pl.DataFrame([row | dict.fromkeys(gaps)], schema_overrides=gaps or None)
 
     def extended(self, columns: Mapping[str, NDArray[np.float64]]) -> pl.DataFrame:
         return self.native.with_columns(self.build(columns).get_columns())

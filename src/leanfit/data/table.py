@@ -87,6 +87,16 @@ class Table(ABC):
     def build(columns: Columns) -> NativeTable:
         """A new table of this kind."""
 
+    @classmethod
+    def build_row(cls, values: Mapping[str, Any]) -> NativeTable:
+        """A new table of this kind, with one row."""
+        return cls.build(
+            {
+                name: np.array([value]) if isinstance(value, float | int) else [value]
+                for name, value in values.items()
+            }
+        )
+
     def beside(self, columns: Columns) -> NativeTable:
         """A new table of this kind, with a row for each of this table's, and its index."""
         return self.build(columns)
