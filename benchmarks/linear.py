@@ -13,7 +13,9 @@ def glum_errors(table):
     text = table.select_dtypes(exclude=["number", "category"]).columns
     x = table.drop(columns="y").astype(dict.fromkeys(text, "category"))
     model = glum.GeneralizedLinearRegressor(alpha=0, drop_first=True).fit(x, table["y"])
-    return np.append(model.intercept_, model.coef_), model.std_errors(x, table["y"], robust=False)
+    errors = model.std_errors(x, table["y"], robust=False)
+    # glum multiplies the variances by a further n / (n - p).
+    return np.append(model.intercept_, model.coef_), errors * np.sqrt(1 - len(errors) / len(x))
 
 
 def beside_glum(name, table, goal):
@@ -22,7 +24,7 @@ def beside_glum(name, table, goal):
     for library, frame in frames.items():
         seconds, tidy = timed(lambda frame=frame: lf.lm("y ~ .", frame).tidy())
         agree(tidy["estimate"], estimates, 1e-4)
-        agree(tidy["std_error"], errors, 1e-3)
+        agree(tidy["std_error"], errors, 1e-5)
         row(f"`lm`, {name}, from {library}", seconds, "glum", peer_seconds, goal)
 
 

@@ -56,6 +56,8 @@ def learn(
             raise LeanfitError("Every weight is zero.")
     zero_weight = survey.gaps.pop("", 0)
     frame = survey.frame(formula)
+    if table_weights is None and frame.rows is None:
+        return frame, notes + remarks
     missing = n_picked - zero_weight - frame.n_rows
     left_out = LeftOut(table.n_rows - n_picked, missing, zero_weight, survey.gaps)
     source = weights if isinstance(weights, str) else ""

@@ -32,6 +32,9 @@ class Sweeps:
         matrices = self._matrices
         rss = np.empty((len(included), included.shape[1] + 1))
         rss[:] = matrices[:, -1, -1:]
+        if len(self._owners) == included.shape[1]:  # Every term is one column.
+            rss[:, :-1] -= matrices[:, -1, :-1] ** 2 / matrices.diagonal(0, 1, 2)[:, :-1]
+            return rss
         for terms, columns in self._by_width:
             edge = matrices[:, -1, columns]
             corner = matrices[:, columns[:, :, None], columns[:, None, :]]
@@ -47,7 +50,11 @@ class Sweeps:
 
     def _move_to(self, included: Bools) -> None:
         changed = included != self._included
-        if not changed.any():
+        if not len(moved := changed.nonzero()[1]):
+            return
+        if len(included) == len(moved) == 1:  # the usual step of a lone search
+            self._sweep([0], (self._owners == moved[0]).nonzero()[0], included[0, moved[0]])
+            self._included = included.copy()
             return
         is_jump = changed.sum(axis=1) > 1
         if is_jump.any():

@@ -20,7 +20,7 @@ from leanfit.numerics.working import Linearised, Problem
 MAX_ITERATIONS = 100
 _MOST_HALVINGS = 30
 # The fit ends when the next step could take no more than this share of the deviance.
-_SMALL_TOLERANCE, _LARGE_TOLERANCE = 1e-16, 1e-11
+_SMALL_TOLERANCE, _LARGE_TOLERANCE, _ROUGH_TOLERANCE = 1e-16, 1e-11, 1e-4
 # By this point, rows that are still on the move may be separated.
 _SETTLED = 1e-9
 # The shares of the deviance below which a row is suspected of that: then, and after a failure.
@@ -117,11 +117,15 @@ class _Point(NamedTuple):
 
 @quiet
 def reweight(
-    problem: Problem, start: Floats | None = None, free: Ints | None = None, firth: bool = False
+    problem: Problem,
+    start: Floats | None = None,
+    free: Ints | None = None,
+    firth: bool = False,
+    tolerance: float | None = None,
 ) -> Estimate:
     """Maximise the likelihood over the `free` columns. The others keep their values in `start`."""
     is_small = problem.source.n_rows * problem.source.width <= SMALL_CELLS
-    tolerance = _SMALL_TOLERANCE if is_small else _LARGE_TOLERANCE
+    tolerance = tolerance or (_SMALL_TOLERANCE if is_small else _LARGE_TOLERANCE)
     start, kept = _first_guess(problem) if start is None else (start, None)
     here, halvings = _first_point(problem, start, free, firth)
     if kept is None:
@@ -250,7 +254,7 @@ def _first_guess(problem: Problem) -> tuple[Floats, Ints]:
     source = problem.source
     if source.n_rows >= _THINNING * _THINNED_ROWS_PER_COLUMN * max(source.dense_width, 20):
         with suppress(LeanfitError):
-            rough = reweight(problem.thinned(_THINNING))
+            rough = reweight(problem.thinned(_THINNING), tolerance=_ROUGH_TOLERANCE)
             if rough.is_interior and len(rough.kept) == source.width - 2 + problem.intercept:
                 return rough.coefficients, rough.kept
     triangle = problem.linearise(None).triangle

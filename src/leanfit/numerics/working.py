@@ -107,7 +107,14 @@ class Problem:
         """Every `step`-th row."""
         data = self.data.taking(slice(None, None, step))
         offset = None if self.offset is None else self.offset[::step]
-        return replace(self, source=_Thinned(self.source, step), data=data, offset=offset)
+        source: RowSource = _Thinned(self.source, step)
+        if source.dense_width == source.width and source.n_rows * source.width <= 2 * _HELD_CELLS:
+            # Scattered rows are slow to read, so they are read once.
+            space = np.empty((source.width, source.n_rows))
+            source = _Held(
+                source.block(slice(0, source.n_rows), self.shift, space).dense, source.shiftable
+            )
+        return replace(self, source=source, data=data, offset=offset)
 
     def linear(self, block: Block, coefficients: Floats) -> Floats:
         combined = block.combine(coefficients)
