@@ -6,7 +6,7 @@ import numpy as np
 
 import leanfit as lf
 
-RUNS = 4_000
+RUNS = 2_000
 
 
 def normal(*groups):

@@ -92,3 +92,13 @@ def test_an_update_stays_on_its_parents_rows():
 def test_a_missing_predictor_gives_a_missing_prediction(dtype):
     new = pl.DataFrame({"Girth": [None]}, schema={"Girth": dtype})
     assert lf.lm("Volume ~ log(Girth)", data("trees")).predict(new)["fit"].to_list() == [None]
+
+
+@pytest.mark.parametrize("rare", [[], ["rare"], [None], ["rare", None]])
+def test_long_text_keeps_levels_and_gaps_that_a_sample_misses(rare):
+    labels = ["b", *rare, *["a", "b"] * 15_000]
+    y = [{"a": 1.0, "b": 2.0, "rare": 7.0, None: 9.0}[label] for label in labels]
+    fit = quiet_lm("y ~ 0 + g", {"y": y, "g": labels})
+    expected = {"g[a]": 1, "g[b]": 2} | ({"g[rare]": 7} if "rare" in rare else {})
+    assert fit.coef == pytest.approx(expected)
+    assert fit.frame.left_out.missing == rare.count(None)

@@ -193,7 +193,9 @@ class Groups:
     @cached_property
     def variances(self) -> Floats:
         """NaN for a group of one."""
-        return self.sums(self.residuals**2) / np.where(self.sizes > 1, self.sizes - 1, np.nan)
+        return self.sums(np.square(self.residuals)) / np.where(
+            self.sizes > 1, self.sizes - 1, np.nan
+        )
 
     @cached_property
     def medians(self) -> Floats:

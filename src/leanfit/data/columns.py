@@ -95,7 +95,9 @@ def as_factor(column: Column) -> Factor:
     distinct = distinct[~np.isnan(distinct)]
     codes = np.searchsorted(distinct, column)
     codes[codes == len(distinct)] = -1
-    labels = [level_label(value) for value in distinct]
+    labels = list(
+        map(str, distinct.tolist()) if column.dtype.kind in "iu" else map(level_label, distinct)
+    )
     return labelled(codes, labels, list(dict.fromkeys(labels)))
 
 

@@ -25,6 +25,7 @@ from leanfit.errors import LeanfitError
 _COPIED_CELLS = 2_000_000
 _PROBED_ROWS = 256
 _FEW_ROWS = 16
+_FEW_LEVELS = 6
 _FLOAT = pl.Float64()
 _SIMPLE = {float, int, str, bool}
 _PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
@@ -106,13 +107,26 @@ def polars_column(series: pl.Series) -> Column:
 
 def _long_text(series: pl.Series) -> Factor:
     # Hashing every row once is enough when a sample already shows all the levels.
-    sample = series.gather_every(max(1, len(series) // 5_000))
+    # The sample is random because a fixed step can keep time with a design that repeats.
+    sample = series.gather(
+        np.random.default_rng(0).integers(len(series), size=min(len(series), 10_000))
+    )
     labels = sample.unique().drop_nulls().to_list()
+    if 0 < len(labels) <= _FEW_LEVELS and (factor := _by_comparing(series, labels)) is not None:
+        return factor
     coded = series.cast(pl.Enum(labels), strict=False)
     if coded.null_count() > series.null_count():
         labels = series.unique().drop_nulls().to_list()
         coded = series.cast(pl.Enum(labels))
     return labelled(_codes(coded), labels)
+
+
+def _by_comparing(series: pl.Series, labels: list[str]) -> Factor | None:
+    """Comparing every row with a few labels beats hashing it. None if some row has another."""
+    codes = np.full(len(series), -1, dtype=np.int8)
+    for code, label in enumerate(labels, 1):
+        codes += series.eq_missing(label).to_numpy().view(np.int8) * np.int8(code)
+    return labelled(codes, labels) if np.count_nonzero(codes < 0) == series.null_count() else None
 
 
 def _codes(series: pl.Series) -> NDArray[Any]:
