@@ -84,3 +84,9 @@ def test_a_stray_cell_never_turns_numbers_into_a_factor(tmp_path, formula):
     (path := tmp_path / "stray.csv").write_text("\n".join(["y,x", *rows]))
     with pytest.raises(lf.LeanfitError, match=r"`x` looks like numbers, but row 13 holds `12..5`"):
         lf.lm(formula, path)
+
+
+def test_the_row_numbers_that_r_saves_are_not_a_predictor(tmp_path):
+    (path := tmp_path / "saved.csv").write_text('"","y","x"\n"1",2,1\n"2",3,4\n"3",7,5\n"4",8,9\n')
+    with pytest.warns(lf.LeanfitWarning, match="leaves out `column_1`"):
+        assert lf.lm("y ~ .", path).terms == ["x"]

@@ -51,9 +51,12 @@ def _read_csv(file: Path) -> pl.DataFrame:
     # Polars pads a short or blank line with nulls, so only then need the lines be counted.
     if cells.width > 1 and cells.to_series(-1).has_nulls():
         cells = cells.filter(pl.Series(_filled_rows(file)))
-    return pl.DataFrame(
-        [_typed(column).alias(name) for name, column in zip(names, cells[1:], strict=True)]
-    )
+    columns = [_typed(column).alias(name) for name, column in zip(names, cells[1:], strict=True)]
+    first = columns[0]
+    if not cells.item(0, 0) and first.dtype.is_integer() and first.n_unique() == len(first) > 2:
+        # R and pandas save their row names like this. As text, `.` does not take them for data.
+        columns[0] = first.cast(pl.String)
+    return pl.DataFrame(columns)
 
 
 def _names(header: Sequence[str | None], file: Path) -> list[str]:

@@ -93,10 +93,10 @@ class GeneralisedFit(GeneralisedModel):
     """A fitted generalised linear model."""
 
     residual_guide = (
-        "These are deviance residuals. A curve in the first plot suggests a missing term or "
-        "another link, and a slope in the third another family. In the last, rows beyond a contour "
-        "pull the fit hard. With small counts or yes/no outcomes, residuals fall in bands and need "
-        "not follow the normal line."
+        "These are deviance residuals. A curve in the first plot's trend suggests a missing term "
+        "or another link, and a slope in the third another family. In the last, rows beyond a "
+        "contour pull the fit hard. With small counts or yes/no outcomes, residuals fall in bands "
+        "whatever the fit, and the second and third plots say little."
     )
 
     @property

@@ -143,12 +143,9 @@ def submodel(maximal: Fit, included: Bools, chosen_by: str = "") -> Fit:
 def all_notes(maximal: Fit, model: Fit, own: Iterable[str]) -> tuple[str, ...]:
     """A search's own notes, and those of the two fits."""
     earlier = [note for note in maximal.notes if note not in model.notes]
-    return (
-        *own,
-        *maximal.search_notes,
-        *model.notes,
-        *(f"In the maximal model: {note}" for note in earlier),
-    )
+    if maximal.cautions or maximal.aliased_terms or maximal.own_score.is_perfect:
+        earlier = [f"In the maximal model: {note}" for note in earlier]
+    return (*own, *maximal.search_notes, *model.notes, *earlier)
 
 
 def marked(formula: Formula, terms: Iterable[str] | str | None) -> Bools:
