@@ -36,8 +36,8 @@ def disagreement(maximal: Fit, picks: Bools) -> str:
     if (is_apart := is_disputed & ~links.any(axis=1)).any():
         verb = "is" if is_apart.sum() == 1 else "are"
         sentences.append(
-            f"{quoted(terms[is_apart])} {verb} not strongly correlated with another chosen "
-            "variable: there the methods probably differ in how much evidence they ask for."
+            f"{quoted(terms[is_apart])} {verb} not strongly correlated with a chosen term made "
+            "of other variables: there the methods probably ask for different amounts of evidence."
         )
     return " ".join(sentences)
 
