@@ -244,3 +244,8 @@ def test_every_result_answers_the_common_verbs(name, kind):
     assert str(result.explain())
     assert "`" not in result.write_up()
     assert result.plot().axes
+
+
+def test_a_one_way_plot_names_each_group():
+    axes = lf.aov("breaks ~ tension", data("warpbreaks")).plot().axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["H", "L", "M"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.classical.aov_checks import CHECK_LEVEL, cells_of, factors_of, name_of
 from leanfit.classical.outcome import Assumption
-from leanfit.classical.wording import draw_groups, moment_grid
+from leanfit.classical.wording import moment_grid
 from leanfit.data.table import NativeTable
 from leanfit.design import Design, Frame
 from leanfit.display import (
@@ -138,7 +138,7 @@ class Story(Result):
             means = _cell_means(self.frame, *factors)[:, :_MOST_POINTS]
             interaction(grid[0], means, columns[:_MOST_POINTS], traces, (across, down, response))
         elif factors:
-            draw_groups(grid[0], cells_of(self.frame, factors, self.frame.response()))
+            cells_of(self.frame, factors, self.frame.response()).draw(grid[0])
         if verdicts or not factors:
             names = [verdict.term.label for verdict in verdicts]
             p_value_dots(grid[-1], names, [v.p_value for v in verdicts], self.alpha, "p-value")

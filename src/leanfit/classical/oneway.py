@@ -10,7 +10,7 @@ from leanfit.classical.outcome import Assumption, Measure, question, refer_upper
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
 from leanfit.classical.spread import equal_variance_check, pooled_f
-from leanfit.classical.wording import INDEPENDENCE, among_several, draw_groups, moment_grid
+from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
 from leanfit.display import Block
 from leanfit.errors import LeanfitError
 from leanfit.numerics.references import FisherF
@@ -95,4 +95,4 @@ class OneWayTest(HypothesisTest):
         return found
 
     def draw(self, axes: "Axes") -> None:
-        draw_groups(axes, self.groups)
+        self.groups.draw(axes)

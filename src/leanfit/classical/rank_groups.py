@@ -10,7 +10,7 @@ from leanfit.classical.outcome import Assumption, Measure, question, refer_upper
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, read_given, require_several
 from leanfit.classical.spread import levene_p
-from leanfit.classical.wording import INDEPENDENCE, draw_groups, group_grid
+from leanfit.classical.wording import INDEPENDENCE, group_grid
 from leanfit.display import Block, Grid
 from leanfit.errors import LeanfitError, counted, warn
 from leanfit.numerics.arrays import Floats
@@ -160,10 +160,7 @@ class RankTest(HypothesisTest):
         return [INDEPENDENCE, enough, *([] if is_blocked else [same_shape_check(self._groups)])]
 
     def draw(self, axes: "Axes") -> None:
-        if isinstance(self.samples, Matched):
-            self.samples.draw(axes)
-        else:
-            draw_groups(axes, self.samples)
+        self.samples.draw(axes)
 
     @property
     def _groups(self) -> Groups:

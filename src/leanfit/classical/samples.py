@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,9 @@ from leanfit.formula import parse_expression, parse_formula
 from leanfit.formula.syntax import Chain, Constant, Dot, Name, Node
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.results import TableKind
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Variable(NamedTuple):
@@ -200,6 +203,11 @@ class Groups:
     @cached_property
     def medians(self) -> Floats:
         return np.array([np.median(sample) for sample in self.samples])
+
+    def draw(self, axes: "Axes") -> None:
+        from leanfit.charts.distributions import boxes
+
+        boxes(axes, self.samples, self.names, self.factor, self.response or "Value", self.scale)
 
     def with_values(self, values: Floats) -> "Groups":
         return replace(self, values=values)

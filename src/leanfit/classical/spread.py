@@ -20,7 +20,6 @@ from leanfit.classical.wording import (
     INDEPENDENCE,
     among_several,
     between_two,
-    draw_groups,
     group_grid,
 )
 from leanfit.display import Block, Paragraph, number
@@ -156,4 +155,4 @@ class LeveneTest(HypothesisTest):
         return [INDEPENDENCE, Assumption("group sizes", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
-        draw_groups(axes, self.groups)
+        self.groups.draw(axes)

@@ -16,7 +16,6 @@ from leanfit.classical.wording import (
     INDEPENDENCE,
     against_value,
     between_two,
-    draw_groups,
     moment_grid,
     observed_side,
 )
@@ -271,7 +270,7 @@ class TTest(HypothesisTest):
         elif len(samples.names) == 1:
             histogram(axes, samples.values, samples.names[0], self.mu)
         else:
-            draw_groups(axes, samples)
+            samples.draw(axes)
 
     @staticmethod
     def _differences(pairs: Matched) -> Floats:

@@ -13,7 +13,6 @@ from leanfit.classical.samples import Groups, independent, read_given, require_s
 from leanfit.classical.wording import (
     INDEPENDENCE,
     against_value,
-    draw_groups,
     group_grid,
     observed_side,
 )
@@ -195,10 +194,7 @@ class SignedRankTest(HypothesisTest):
         return [INDEPENDENCE, Assumption("symmetry", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
-        if isinstance(self.samples, Matched):
-            self.samples.draw(axes)
-        else:
-            draw_groups(axes, self.samples)
+        self.samples.draw(axes)
 
     @property
     def _subject(self) -> str:
@@ -228,7 +224,7 @@ class RankSumTest(HypothesisTest):
         return [INDEPENDENCE, same_shape_check(self.groups)]
 
     def draw(self, axes: "Axes") -> None:
-        draw_groups(axes, self.groups)
+        self.groups.draw(axes)
 
     def _worded(self, asked: Question) -> Hypotheses:
         first, second = (f"`{name}`" for name in self.groups.names)

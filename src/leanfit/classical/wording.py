@@ -1,7 +1,5 @@
 """Tables, phrases and drawings that several tests share."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from leanfit.classical.outcome import Assumption, Question
@@ -9,9 +7,6 @@ from leanfit.classical.result import Hypotheses
 from leanfit.classical.samples import Groups
 from leanfit.display import Field, Grid, counts, labels, number, numbers
 from leanfit.numerics.arrays import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 INDEPENDENCE = Assumption(
     "independence", "unchecked", "Only the way that the data were collected can show this."
@@ -34,14 +29,6 @@ def group_grid(groups: Groups, statistics: dict[str, Floats]) -> Grid:
 def moment_grid(groups: Groups) -> Grid:
     sds = np.sqrt(groups.variances)
     return group_grid(groups, {"Mean": groups.means, "SD": sds, "SE": sds / np.sqrt(groups.sizes)})
-
-
-def draw_groups(axes: "Axes", groups: Groups) -> None:
-    from leanfit.charts.distributions import boxes
-
-    boxes(
-        axes, groups.samples, groups.names, groups.factor, groups.response or "Value", groups.scale
-    )
 
 
 def against_value(subject: str, value: float, asked: Question) -> Hypotheses:

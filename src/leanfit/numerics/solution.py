@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from leanfit.numerics.arrays import Bools, Floats, Ints, quiet
+from leanfit.numerics.arrays import Bools, Floats, Ints
 from leanfit.numerics.blocks import Block, RowSource, scan
 from leanfit.numerics.compensated import precise_sum, two_product
 from leanfit.numerics.reduce import SMALL_CELLS
-from leanfit.numerics.triangle import Triangle, inverse, norms, triangular
+from leanfit.numerics.triangle import Triangle, inflation, inverse, norms, triangular
 
 # A small fit is refined once it has lost two digits. A large one pays for that only at six.
 _REFINE_SMALL, _REFINE_LARGE = 1e4, 1e12
@@ -57,13 +57,6 @@ class Solution:
         root = self.whitener.copy()
         root[:, 0] -= root @ self.shift
         return root
-
-    @property
-    @quiet
-    def inflation(self) -> float:
-        """The largest variance inflation among the columns, the response among them."""
-        squares, unit = np.square(self.factor).sum(axis=0), np.square(self.whitener).sum(axis=0)
-        return float(np.maximum((squares[:-1] * unit[self.kept]).max(), squares[-1] / self.rss))
 
     def unit_errors(self) -> Floats:
         """The standard errors of the coefficients when the error variance is 1."""
@@ -122,7 +115,7 @@ def solve(triangle: Triangle, intercept: bool, source: RowSource | None = None) 
     is_perfect = len(kept) == triangle.n_rows or abs(factor[-1, -1]) <= triangle.tolerance[-1]
     solution = Solution(triangle, kept, factor, shift, coefficients, to_residual, bool(is_perfect))
     limit = _REFINE_SMALL if triangle.n_rows * len(shift) <= SMALL_CELLS else _REFINE_LARGE
-    if source is not None and len(kept) and not solution.inflation <= limit:
+    if source is not None and len(kept) and inflation(factor) > limit:
         return _refine(solution, source)
     return solution
 
