@@ -79,8 +79,8 @@ def test_checks_find_a_curve_and_an_outlier():
     x, noise = np.linspace(-1, 1, 40), np.random.default_rng(0).normal(0, 0.1, 40)
 
     def doubts(x, y, method="pearson"):
-        checks = lf.cor_test(x, y, method=method).checks()
-        return {check.name for check in checks if check.verdict == "doubtful"}
+        checks = lf.cor_test(x, y, method=method).findings()
+        return {check.check for check in checks if check.verdict == "doubtful"}
 
     assert not doubts(x, x + noise)
     assert "linearity" in doubts(x, x * x + noise)

@@ -14,8 +14,10 @@ from leanfit.formula import parse_formula
 from leanfit.formula.syntax import Call, Name
 from leanfit.inference.squares import require_type
 from leanfit.models.linear import LinearFit
+from leanfit.results import recorded
 
 
+@recorded
 def aov(
     formula: str,
     data: Data,

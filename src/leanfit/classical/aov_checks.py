@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.classical.normality import normality_check
-from leanfit.classical.outcome import Assumption
 from leanfit.classical.samples import Groups
 from leanfit.classical.spread import equal_variance_check
 from leanfit.classical.wording import INDEPENDENCE
 from leanfit.design import Frame
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula import Term
@@ -51,7 +51,7 @@ def cells_of(frame: Frame, factors: Sequence[Node], values: Floats) -> Groups:
     return Groups(response, factor, names, values[order], cells.sizes, 0, type(frame.table))
 
 
-def residual_checks(frame: Frame, residuals: Floats) -> list[Assumption]:
+def residual_checks(frame: Frame, residuals: Floats) -> list[Finding]:
     """Independence, normality and equal variance."""
     if not (factors := factors_of(frame)):
         return [INDEPENDENCE, normality_check(residuals, "the residuals")]
@@ -60,9 +60,7 @@ def residual_checks(frame: Frame, residuals: Floats) -> list[Assumption]:
     return [INDEPENDENCE, normality, _variance_check(cells)]
 
 
-def subject_checks(
-    frame: Frame, residuals: Floats, subjects: Grouping, name: str
-) -> list[Assumption]:
+def subject_checks(frame: Frame, residuals: Floats, subjects: Grouping, name: str) -> list[Finding]:
     """The same for rows that come in subjects, whose means are what should vary alike."""
     evidence = f"The levels of {quoted([name])} must be independent. {INDEPENDENCE.evidence}"
     found = [INDEPENDENCE._replace(evidence=evidence), normality_check(residuals, "the residuals")]
@@ -72,16 +70,16 @@ def subject_checks(
     one_each = np.empty(len(subjects.sizes), dtype=np.intp)
     one_each[subjects.codes] = np.arange(frame.n_rows)
     cells = cells_of(frame.taking(one_each), between, subjects.means(frame.response()))
-    return [*found, _variance_check(cells)._replace(name=f"equal variance in {name}")]
+    return [*found, _variance_check(cells)._replace(check=f"equal variance in {name}")]
 
 
-def _variance_check(cells: Groups) -> Assumption:
+def _variance_check(cells: Groups) -> Finding:
     if np.median(cells.sizes) < _FEWEST_IN_CELL:
-        return Assumption("equal variance", "unchecked", "The cells are too small to judge.")
+        return Finding("equal variance", "unchecked", "The cells are too small to judge.")
     return equal_variance_check(cells, "Try a transform of the response, such as its log.")
 
 
-def slope_checks(fit: LinearFit) -> list[Assumption]:
+def slope_checks(fit: LinearFit) -> list[Finding]:
     """In an analysis of covariance, whether one slope serves all the groups."""
     frame, factors = fit.frame, factors_of(fit.frame)
     formula = frame.design.formula
@@ -93,21 +91,21 @@ def slope_checks(fit: LinearFit) -> list[Assumption]:
     try:
         wider = LinearFit.assemble(replace(frame, design=design), ())
     except LeanfitError:  # It has more columns than a model may.
-        return [Assumption("parallel slopes", "unchecked", "There are too many slopes to fit.")]
+        return [Finding("parallel slopes", "unchecked", "There are too many slopes to fit.")]
     if np.isnan(p_value := float(nested_test(fit.own_score, wider.own_score).p_value)):
-        return [Assumption("parallel slopes", "unchecked", "The groups are too small to judge.")]
+        return [Finding("parallel slopes", "unchecked", "The groups are too small to judge.")]
     if p_value > CHECK_LEVEL:
-        return [Assumption("parallel slopes", "ok", f"No clear difference ({p_phrase(p_value)}).")]
+        return [Finding("parallel slopes", "ok", f"No clear difference ({p_phrase(p_value)}).")]
     evidence = f"The slopes differ ({p_phrase(p_value)}). Try adding {quoted(added)}."
-    return [Assumption("parallel slopes", "doubtful", evidence)]
+    return [Finding("parallel slopes", "doubtful", evidence)]
 
 
-def sphericity_check(stratum: str, found: Sphericity) -> Assumption:
+def sphericity_check(stratum: str, found: Sphericity) -> Finding:
     name = "sphericity" if stratum == "Within" else f"sphericity in {stratum}"
     remedy = f"The decisions use the Greenhouse-Geisser correction (epsilon = {found.epsilon:.3f})."
     if np.isnan(found.p_value):
-        return Assumption(name, "unchecked", f"There are too few subjects to test it. {remedy}")
+        return Finding(name, "unchecked", f"There are too few subjects to test it. {remedy}")
     evidence = f"Mauchly's W = {number(found.statistic, 3)}, {p_phrase(found.p_value)}."
     if found.p_value > CHECK_LEVEL:
-        return Assumption(name, "ok", evidence)
-    return Assumption(name, "doubtful", f"{evidence} {remedy}")
+        return Finding(name, "ok", evidence)
+    return Finding(name, "doubtful", f"{evidence} {remedy}")

@@ -11,14 +11,16 @@ from leanfit.classical.aov_checks import cells_of, factors_of, residual_checks, 
 from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
 from leanfit.classical.aov_story import Story
 from leanfit.classical.oneway import OneWayTest, oneway_of
-from leanfit.classical.outcome import Assumption
 from leanfit.design import Frame
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Paragraph
 from leanfit.errors import warn
 from leanfit.inference.anova import term_columns, type_notes
 from leanfit.inference.tables import effect_grids
 from leanfit.models.linear import LinearFit
 from leanfit.prose.model import textbook_caveat
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +57,7 @@ class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table
     def columns(self) -> dict[str, Any]:
         return term_columns(self, self.type)
 
+    @recorded
     def as_lm(self) -> LinearFit:
         """The same fit as `lm` gives it: `tidy()` has coefficients, and `plot()` residuals."""
         return LinearFit(self.frame, self.solution, notes=self.notes, chosen_by=self.chosen_by)
@@ -67,6 +70,7 @@ class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table
             notes += order_notes(design)
         return replace(self, notes=(*self.notes, *notes)) if notes else self
 
+    @recorded
     def update(self, change: str) -> Self:
         plain = super().update(change)
         fit = plain.with_design_notes()
@@ -76,10 +80,10 @@ class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table
     def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
         return self._alike(LinearFit.assemble(frame, notes))
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         if self._test:
-            return self._test.checks()
-        return [*residual_checks(self.frame, self._weighted_residuals), *slope_checks(self)]
+            return self._test.findings()
+        return [*residual_checks(self.frame, self.weighted_residuals), *slope_checks(self)]
 
     def write_up(self) -> str:
         """Sentences to paste into a report."""
@@ -95,14 +99,16 @@ class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table
         details, tables = self._test.details(), [*self._table_blocks(), *effect_grids(self.columns)]
         return [*self._opening(), *details, *tables, *self._test.blocks()[1 + len(details) :]]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         if self.chosen_by:
-            return self.as_lm().sentences()
-        return self._test.sentences() if self._test else super().sentences()
+            return self.as_lm().sentences(voice)
+        return self._test.sentences(voice) if self._test else super().sentences(voice)
 
-    def plot(self) -> "Figure":
-        """The groups or their means. `as_lm().plot()` shows the residuals."""
-        return self._test.plot() if self._test else super().plot()
+    def plot(self, kind: str | None = None, *variables: str, **options: Any) -> "Figure":
+        """The groups or their means, or else any kind of figure that a linear fit draws."""
+        if kind is not None:
+            return LinearFit.plot(self, kind, *variables, **options)
+        return self._test.plot() if self._test else Story.plot(self)
 
     def _submodel(self, positions: Sequence[int]) -> Self:
         return self._alike(self.as_lm()._submodel(positions))

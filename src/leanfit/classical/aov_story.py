@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from leanfit.classical.aov_checks import CHECK_LEVEL, cells_of, factors_of, name_of
-from leanfit.classical.outcome import Assumption
 from leanfit.classical.wording import moment_grid
 from leanfit.data.table import NativeTable
 from leanfit.design import Design, Frame
@@ -33,7 +32,8 @@ from leanfit.inference.tables import FIELDS, effect_grids
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.references import FisherF
 from leanfit.prose.model import p_phrase, rows_used
-from leanfit.results import Result
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Checkable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +60,7 @@ class Verdict(NamedTuple):
         return f"{test}, partial eta² = {number(self.effect, 2)}"
 
 
-class Story(Result):
+class Story(Checkable):
     """A subclass gives the table and the checks."""
 
     frame: Frame
@@ -79,18 +79,9 @@ class Story(Result):
     @abstractmethod
     def columns(self) -> dict[str, Any]: ...
 
-    @abstractmethod
-    def checks(self) -> list[Assumption]: ...
-
     def tidy(self) -> NativeTable:
         """The ANOVA table, with effect sizes."""
         return self._table(self.columns)
-
-    def assumptions(self) -> NativeTable:
-        """A row for each assumption: `check verdict evidence`."""
-        found = self.checks()
-        names = ("check", "verdict", "evidence")
-        return self._table({name: [each[n] for each in found] for n, name in enumerate(names)})
 
     def means(self, term: str | None = None) -> NativeTable:
         """`level n mean sd` as observed in each cell of a term. `tukey` has the adjusted means."""
@@ -107,7 +98,7 @@ class Story(Result):
         return " ".join([f"{method}, {squares}.", *findings]).replace("`", "")
 
     def blocks(self) -> list[Block]:
-        found, headers = self.checks(), ("Assumption", "Verdict", "Evidence")
+        found, headers = self.findings(), ("Assumption", "Verdict", "Evidence")
         blocks = [*self._opening(), *self._mean_grids(), *self._table_blocks()]
         if not self._verdicts():
             return blocks
@@ -120,9 +111,9 @@ class Story(Result):
             Paragraph(self.write_up()),
         ]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         text = " ".join([*self._findings(with_figures=True), *self._cautions()])
-        doubts = [Note(each.evidence) for each in self.checks() if each.verdict == "doubtful"]
+        doubts = [Note(each.evidence) for each in self.findings() if each.verdict == "doubtful"]
         return [Paragraph(text), *doubts]
 
     def plot(self) -> "Figure":

@@ -9,19 +9,22 @@ import numpy as np
 from leanfit.classical.chisq_advice import expected_check, is_sparse
 from leanfit.classical.counts import Counts, read_counts
 from leanfit.classical.counts_result import CountsTest, association, odds_ratio, require_direction
-from leanfit.classical.outcome import Assumption, Measure, Question, question, refer, refer_upper
+from leanfit.classical.outcome import Measure, Question, question, refer, refer_upper
 from leanfit.classical.result import Hypotheses
 from leanfit.classical.wording import INDEPENDENCE
 from leanfit.data import Factor, as_column
 from leanfit.data.columns import level_label
 from leanfit.data.polars_table import PolarsTable
 from leanfit.data.sources import kind_of
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import LeanfitError, counted, listing, quoted, warn
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import ChiSquare, Normal
+from leanfit.results import recorded
 
 
+@recorded
 def chisq_test(
     x: Any,
     y: Any = None,
@@ -166,5 +169,5 @@ class ChiSquareTest(CountsTest):
         stated = f"the proportions {listing(number(share, 4) for share in shares)}"
         return Hypotheses(f"{subject} have {stated}", f"{subject} depart from {stated}")
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         return [INDEPENDENCE, expected_check(self.counts, self.expected)]

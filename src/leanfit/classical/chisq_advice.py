@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit.classical.counts import Counts, Margin
-from leanfit.classical.outcome import Assumption
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import quoted
 from leanfit.numerics.arrays import Floats
@@ -17,10 +17,10 @@ def is_sparse(expected: Floats) -> bool:
     return bool(5 * np.count_nonzero(expected < _SMALL) > expected.size)
 
 
-def expected_check(found: Counts, expected: Floats) -> Assumption:
+def expected_check(found: Counts, expected: Floats) -> Finding:
     n_small, least = int(np.count_nonzero(expected < _SMALL)), float(expected.min())
     if not n_small:
-        return Assumption(
+        return Finding(
             "expected counts", "ok", f"The smallest expected count is {number(least, 3)}."
         )
     fact = (
@@ -28,12 +28,12 @@ def expected_check(found: Counts, expected: Floats) -> Assumption:
         f"{'is' if n_small == 1 else 'are'} under 5, and the smallest is {number(least, 2)}"
     )
     if not is_sparse(expected) and least >= 1:
-        return Assumption("expected counts", "ok", f"{fact}. Up to 20% may be under 5.")
+        return Finding("expected counts", "ok", f"{fact}. Up to 20% may be under 5.")
     advice = [_proposal(found, expected)] if is_sparse(expected) else []
     if found.columns is not None:
         advice.append("Fisher's exact test, `fisher_test`, holds for counts of any size.")
     evidence = " ".join(filter(None, [f"{fact}, so the p-value may be wrong.", *advice]))
-    return Assumption("expected counts", "doubtful", evidence)
+    return Finding("expected counts", "doubtful", evidence)
 
 
 def _proposal(found: Counts, expected: Floats) -> str:

@@ -21,6 +21,7 @@ from leanfit.classical.wilcoxon import rank_sum_of, signed_rank_of
 from leanfit.errors import LeanfitError, warn
 from leanfit.inference.pairwise import Pairwise
 from leanfit.prose.model import p_phrase
+from leanfit.results import recorded
 
 _Samples = TypeVar("_Samples", Groups, Matched)
 
@@ -37,6 +38,7 @@ class Route(NamedTuple):
     why: str
 
 
+@recorded
 def compare_groups(
     *samples: Any,
     data: Any = None,

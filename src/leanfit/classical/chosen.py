@@ -1,13 +1,15 @@
 """The result of `compare_groups`: the test that it picked, the follow-up, and its reasons."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from leanfit.classical.result import HypothesisTest
 from leanfit.data.table import NativeTable
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Heading, Paragraph
 from leanfit.inference.pairwise import Pairwise
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Checkable, TableKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +25,7 @@ _CAVEATS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chosen(Result):
+class Chosen(Checkable):
     """`compared` is "means", "geometric means" or "ranks". `follow_up` comes after a rejection."""
 
     test: HypothesisTest
@@ -52,6 +54,9 @@ class Chosen(Result):
         """The test's own `glance`."""
         return self.test.glance()
 
+    def findings(self, order: Any = None) -> list[Finding]:
+        return self.test.findings(order)
+
     def write_up(self) -> str:
         """A sentence to paste into a report."""
         return self.test.write_up()
@@ -64,9 +69,9 @@ class Chosen(Result):
         pairs = [] if self.follow_up is None else self.follow_up.blocks()
         return [Heading("Comparison of groups", 1), self._why(), *self.test.blocks(), *pairs]
 
-    def sentences(self) -> list[Block]:
-        pairs = [] if self.follow_up is None else self.follow_up.sentences()
-        return [self._why(), *self.test.sentences(), *pairs]
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+        pairs = [] if self.follow_up is None else self.follow_up.sentences(voice)
+        return [self._why(), *self.test.sentences(voice), *pairs]
 
     def _why(self) -> Paragraph:
         compared = f"What is compared: {self.compared}.{_CAVEATS[self.compared]}"

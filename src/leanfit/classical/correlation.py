@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from leanfit.classical.correlation_checks import pearson_checks, rank_checks
-from leanfit.classical.outcome import Assumption, Measure, Question, Statistic, question, refer
+from leanfit.classical.outcome import Measure, Question, Statistic, question, refer
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Given, is_constant, measured, read_given
 from leanfit.classical.wording import INDEPENDENCE, observed_side
 from leanfit.data.polars_table import PolarsTable
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Facts, Paragraph, number, percent
 from leanfit.errors import (
     LeanfitError,
@@ -26,7 +27,8 @@ from leanfit.numerics import rank_correlation as ranked
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.pairwise import pearson
 from leanfit.numerics.references import Normal, StudentT
-from leanfit.results import TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import TableKind, recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,6 +55,7 @@ class _Found(NamedTuple):
     source: str  # of the p-value
 
 
+@recorded
 def cor_test(
     x: Any = None,
     y: Any = None,
@@ -249,7 +252,7 @@ class CorrelationTest(HypothesisTest):
         }
         return [Facts(facts)]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         if self.pairs is None:
             what = (
                 "straight-line relation of normal variables"
@@ -258,7 +261,7 @@ class CorrelationTest(HypothesisTest):
             )
             return [
                 INDEPENDENCE,
-                Assumption(
+                Finding(
                     "shape",
                     "unchecked",
                     f"The test assumes a {what}, which only the data could show.",
@@ -267,8 +270,8 @@ class CorrelationTest(HypothesisTest):
         check = pearson_checks if self.method == "pearson" else rank_checks
         return [INDEPENDENCE, *check(self.pairs.x, self.pairs.y, self.pairs.names)]
 
-    def sentences(self) -> list[Block]:
-        first, *rest = super().sentences()
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+        first, *rest = super().sentences(voice)
         r, what = (
             self.estimate.value,
             "variation" if self.method == "pearson" else "variation in rank",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit.classical.normality import normality_check
-from leanfit.classical.outcome import Assumption
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import number, percent
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.distributions import f_upper
@@ -15,7 +15,7 @@ _LEAST_BEND = 0.02  # of the variation: a slighter curve does not mislead, howev
 _MOST_SWAY = 0.2  # what leaving out one pair may do to r
 
 
-def pearson_checks(x: Floats, y: Floats, names: tuple[str, str]) -> list[Assumption]:
+def pearson_checks(x: Floats, y: Floats, names: tuple[str, str]) -> list[Finding]:
     shapes = [
         normality_check(values, f"the values of `{name}`", len(values))
         for values, name in zip((x, y), names, strict=True)
@@ -24,19 +24,19 @@ def pearson_checks(x: Floats, y: Floats, names: tuple[str, str]) -> list[Assumpt
     return [_linearity(x, y), *shapes, _influence(x, y)]
 
 
-def rank_checks(x: Floats, y: Floats, names: tuple[str, str]) -> list[Assumption]:
+def rank_checks(x: Floats, y: Floats, names: tuple[str, str]) -> list[Finding]:
     codes = coded(x), coded(y)
     tied = [
         f"`{name}`" for name, each in zip(names, codes, strict=True) if len(each.sizes) < len(x)
     ]
-    ties = Assumption("ties", "ok", "There are no ties.")
+    ties = Finding("ties", "ok", "There are no ties.")
     if tied:
         is_rough = len(x) < 10
         quality = "rough for so few pairs" if is_rough else "good enough for this many pairs"
         evidence = (
             f"Ties in {' and '.join(tied)} make the p-value an approximation, which is {quality}."
         )
-        ties = Assumption("ties", "doubtful" if is_rough else "ok", evidence)
+        ties = Finding("ties", "doubtful" if is_rough else "ok", evidence)
     return [_steadiness(_unit(codes[0].ranks), _unit(codes[1].ranks)), ties]
 
 
@@ -65,35 +65,35 @@ def _bend(x: Floats, y: Floats) -> tuple[float, float, bool]:
     )
 
 
-def _linearity(x: Floats, y: Floats) -> Assumption:
+def _linearity(x: Floats, y: Floats) -> Finding:
     if len(x) < _FEWEST:
-        return Assumption("linearity", "unchecked", "There are too few pairs to judge.")
+        return Finding("linearity", "unchecked", "There are too few pairs to judge.")
     gain, p_value, turns = _bend(x, y)
     figures = f"A curve explains a further {percent(gain)} of the variation ({p_phrase(p_value)})."
     if p_value > 0.01 or gain < _LEAST_BEND:
-        return Assumption("linearity", "ok", figures)
+        return Finding("linearity", "ok", figures)
     advice = "Fit the curve with `lm`." if turns else 'Try a transform, or `method="spearman"`.'
-    return Assumption("linearity", "doubtful", f"{figures} {advice}")
+    return Finding("linearity", "doubtful", f"{figures} {advice}")
 
 
-def _steadiness(x: Floats, y: Floats) -> Assumption:
+def _steadiness(x: Floats, y: Floats) -> Finding:
     if len(x) < _FEWEST:
-        return Assumption("one direction", "unchecked", "There are too few pairs to judge.")
+        return Finding("one direction", "unchecked", "There are too few pairs to judge.")
     gain, p_value, turns = _bend(x, y)
     if p_value > 0.01 or gain < _LEAST_BEND or not turns:
-        return Assumption("one direction", "ok", "The trend shows no clear turn.")
+        return Finding("one direction", "ok", "The trend shows no clear turn.")
     evidence = (
         f"The trend changes direction ({p_phrase(p_value)}), which a correlation misses. Fit a "
         "curve with `lm`."
     )
-    return Assumption("one direction", "doubtful", evidence)
+    return Finding("one direction", "doubtful", evidence)
 
 
 @quiet
-def _influence(x: Floats, y: Floats) -> Assumption:
+def _influence(x: Floats, y: Floats) -> Finding:
     n, r = len(x), float(x @ y)
     if n < _FEWEST:
-        return Assumption("outliers", "unchecked", "There are too few pairs to judge.")
+        return Finding("outliers", "unchecked", "There are too few pairs to judge.")
     k = n / (n - 1)
     left = (1 - k * x * x) * (1 - k * y * y)
     without = np.where(left > 1e-12, (r - k * x * y) / np.sqrt(left), 0.0)
@@ -103,5 +103,5 @@ def _influence(x: Floats, y: Floats) -> Assumption:
         f"{number(farthest, 2)}."
     )
     if abs(farthest - r) <= max(_MOST_SWAY, 4 / n):
-        return Assumption("outliers", "ok", evidence)
-    return Assumption("outliers", "doubtful", f'{evidence} Check it, or use `method="spearman"`.')
+        return Finding("outliers", "ok", evidence)
+    return Finding("outliers", "doubtful", f'{evidence} Check it, or use `method="spearman"`.')

@@ -38,7 +38,8 @@ from leanfit.kernels.relations import Relation, find_relations
 from leanfit.numerics import pairwise
 from leanfit.numerics.arrays import Bools, Floats
 from leanfit.prose.relations import relation_notes
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Result, TableKind, recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 _MOST_COLUMNS, _MOST_PAIRS = 12, 15  # in print
 
 
+@recorded
 def correlations(
     data: Data,
     method: str = "pearson",
@@ -224,7 +226,7 @@ class Correlations(Result):
             blocks.append(Paragraph(f"Left out for not being numbers: {quoted(self.skipped)}."))
         return blocks
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         pairs, order = self._pairs(), self._order()
         is_clear = (pairwise.holm(self.p_values) <= self.alpha) & ~self._is_spurious()[pairs]
         clear, n_tested = order[is_clear[order]], int((~np.isnan(self.p_values)).sum())

@@ -23,6 +23,7 @@ from leanfit.display import (
 from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.contingency import noncentrality_limits
+from leanfit.prose.voice import PLAIN, Voice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,8 +148,8 @@ class CountsTest(HypothesisTest):
             )
         return grids
 
-    def sentences(self) -> list[Block]:
-        first, *rest = super().sentences()
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+        first, *rest = super().sentences(voice)
         if not self.rejected:
             return [first, *rest]
         found, shares = self.counts, self._shares()

@@ -20,10 +20,12 @@ from leanfit.design.rows import subset_mask
 from leanfit.errors import LeanfitError, counted, quoted, require_probability, warn
 from leanfit.numerics.segments import summarise
 from leanfit.numerics.threads import in_parallel
+from leanfit.results import recorded
 
 _BATCH_CELLS = 200_000  # Short columns are summarised together, and long ones side by side.
 
 
+@recorded
 def describe(
     data: Any,
     by: str | Sequence[str] | None = None,

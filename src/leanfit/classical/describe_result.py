@@ -26,6 +26,7 @@ from leanfit.errors import LeanfitError, counted, listing, quoted, require_numbe
 from leanfit.numerics.arrays import Floats, Ints, quiet
 from leanfit.numerics.segments import summarise
 from leanfit.prose.description import column_sentence, outlier_sentence
+from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ class Description(Result):
             blocks.append(Paragraph(f"Durations are in days: {quoted(self.durations)}."))
         return [*blocks, *self._outlier_blocks()]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         found, names = self.numeric.statistics, self.groups.names
         places = self._places(self.numeric.names)
         texts = [

@@ -8,17 +8,20 @@ from scipy import special
 
 from leanfit.classical.counts import read_counts
 from leanfit.classical.counts_result import CountsTest, association, odds_ratio, require_direction
-from leanfit.classical.outcome import Assumption, Question, Statistic, question, refer
+from leanfit.classical.outcome import Question, Statistic, question, refer
 from leanfit.classical.wording import INDEPENDENCE
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import LeanfitError, require_count, warn
 from leanfit.numerics import contingency
 from leanfit.numerics.arrays import Floats
+from leanfit.results import recorded
 
 _MOST_CASES = 10**9 - 1  # NumPy's limit for drawing tables
 _MOST_DRAWS = 300_000_000
 
 
+@recorded
 def fisher_test(
     x: Any,
     y: Any = None,
@@ -131,8 +134,8 @@ def _simulation_note(p_value: float, resamples: int, seed: int) -> str:
 class FisherTest(CountsTest):
     resamples: int  # 0 where the p-value is exact
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         return [
             INDEPENDENCE,
-            Assumption("expected counts", "ok", "This test holds for counts of any size."),
+            Finding("expected counts", "ok", "This test holds for counts of any size."),
         ]

@@ -11,8 +11,10 @@ from leanfit.inference.pairwise import Pairwise, holm, pairs, range_columns
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.ranks import midranks
 from leanfit.numerics.references import Normal
+from leanfit.results import recorded
 
 
+@recorded
 def games_howell(
     *samples: Any, data: Any = None, alpha: float = 0.05, subset: Any = None
 ) -> Pairwise:
@@ -24,6 +26,7 @@ def games_howell(
     return games_howell_of(groups, question(alpha).alpha)
 
 
+@recorded
 def dunn_test(
     *samples: Any,
     data: Any = None,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from leanfit.classical.outcome import (
-    Assumption,
     Measure,
     Question,
     Statistic,
@@ -17,6 +16,7 @@ from leanfit.classical.outcome import (
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, is_constant, read_given
 from leanfit.classical.wording import INDEPENDENCE, moment_grid
+from leanfit.diagnostics.finding import Finding, Verdict
 from leanfit.display import Block, number
 from leanfit.errors import LeanfitError, require_choice, warn
 from leanfit.numerics import normality
@@ -24,6 +24,7 @@ from leanfit.numerics.arrays import Floats
 from leanfit.numerics.moments import kurtosis, skewness, skewness_error
 from leanfit.numerics.references import ChiSquare, Normal
 from leanfit.prose.model import p_phrase
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,6 +34,7 @@ _FEWEST = {"shapiro": 3, "ks": 5, "skewness": 3}
 _FEWEST_TO_JUDGE = 8
 
 
+@recorded
 def normality_test(
     x: Any,
     data: Any = None,
@@ -132,12 +134,12 @@ class NormalityTest(HypothesisTest):
     def details(self) -> list[Block]:
         return [moment_grid(self.groups)]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         advice = "Judge the size of any departure from the plot as well."
         if self.n < 20:
             return [
                 INDEPENDENCE,
-                Assumption(
+                Finding(
                     "power",
                     "doubtful",
                     f"With {self.n} values, only a gross departure would show. {advice}",
@@ -145,9 +147,7 @@ class NormalityTest(HypothesisTest):
             ]
         return [
             INDEPENDENCE,
-            Assumption(
-                "power", "ok", f"A large sample rejects even a harmless departure. {advice}"
-            ),
+            Finding("power", "ok", f"A large sample rejects even a harmless departure. {advice}"),
         ]
 
     def draw(self, axes: "Axes") -> None:
@@ -178,7 +178,7 @@ class Shape(NamedTuple):
     """How far some values are from normal, and whether that matters to a test of means."""
 
     is_harmful: bool
-    verdict: str
+    verdict: Verdict
     evidence: str
 
 
@@ -204,13 +204,13 @@ def judge_shape(values: Floats, n_per_mean: int = 0, alpha: float = 0.01) -> Sha
     return Shape(True, "doubtful", f"{form} ({figures})")
 
 
-def normality_check(values: Floats, what: str, n_per_mean: int = 0) -> Assumption:
+def normality_check(values: Floats, what: str, n_per_mean: int = 0) -> Finding:
     """The check of a test that assumes `what`, a plural, to be normal."""
     shape = judge_shape(values, n_per_mean)
     verb = "are" if shape.verdict == "unchecked" else "show"
     advice = " Try a transform or a rank test." if shape.is_harmful else ""
     evidence = "too few to judge" if shape.verdict == "unchecked" else shape.evidence
-    return Assumption(
+    return Finding(
         "normality", shape.verdict, f"{what[0].upper()}{what[1:]} {verb} {evidence}.{advice}"
     )
 

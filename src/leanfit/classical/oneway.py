@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.normality import normality_check, standardised_residuals
-from leanfit.classical.outcome import Assumption, Measure, question, refer_upper
+from leanfit.classical.outcome import Measure, question, refer_upper
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
 from leanfit.classical.spread import equal_variance_check, pooled_f
 from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block
 from leanfit.errors import LeanfitError
 from leanfit.numerics.references import FisherF
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@recorded
 def oneway_test(
     *samples: Any,
     data: Any = None,
@@ -84,7 +87,7 @@ class OneWayTest(HypothesisTest):
     def details(self) -> list[Block]:
         return [moment_grid(self.groups)]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         residuals = standardised_residuals(self.groups)
         found = [
             INDEPENDENCE,

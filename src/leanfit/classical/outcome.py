@@ -79,9 +79,3 @@ class Measure(NamedTuple):
     value: float = np.nan
     low: float = np.nan
     high: float = np.nan
-
-
-class Assumption(NamedTuple):
-    name: str
-    verdict: str  # "ok", "doubtful" or "unchecked"
-    evidence: str  # sentences, with what to do if it is doubtful

@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.matched import Matched, matched
-from leanfit.classical.outcome import Assumption, Measure, question, refer_upper
+from leanfit.classical.outcome import Measure, question, refer_upper
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, read_given, require_several
 from leanfit.classical.spread import levene_p
 from leanfit.classical.wording import INDEPENDENCE, group_grid
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Grid
 from leanfit.errors import LeanfitError, counted, warn
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.ranks import midranks
 from leanfit.numerics.references import ChiSquare
 from leanfit.prose.model import p_phrase
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _FEWEST_FOR_CHI_SQUARE = 5
 
 
+@recorded
 def kruskal_test(
     *samples: Any, data: Any = None, alpha: float = 0.05, subset: Any = None
 ) -> "RankTest":
@@ -36,6 +39,7 @@ def kruskal_test(
     )
 
 
+@recorded
 def friedman_test(
     *samples: Any, data: Any = None, alpha: float = 0.05, subset: Any = None
 ) -> "RankTest":
@@ -113,14 +117,12 @@ def rank_grid(groups: Groups, ranks: Floats) -> Grid:
     return Grid(grid.fields, grid.caption, f"{grid.footnote} {key}".strip())
 
 
-def same_shape_check(groups: Groups) -> Assumption:
+def same_shape_check(groups: Groups) -> Finding:
     if np.isnan(p_value := levene_p(groups)):
-        return Assumption("same spread", "unchecked", "The groups are too small to judge.")
+        return Finding("same spread", "unchecked", "The groups are too small to judge.")
     if p_value > 0.05:
-        return Assumption(
-            "same spread", "ok", f"No clear difference (Levene's {p_phrase(p_value)})."
-        )
-    return Assumption(
+        return Finding("same spread", "ok", f"No clear difference (Levene's {p_phrase(p_value)}).")
+    return Finding(
         "same spread",
         "doubtful",
         f"The spreads differ (Levene's {p_phrase(p_value)}), so the result is about "
@@ -145,16 +147,16 @@ class RankTest(HypothesisTest):
     def details(self) -> list[Block]:
         return [rank_grid(self._groups, self.ranks.T.ravel())]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         is_blocked, fewest = isinstance(self.samples, Matched), int(self._groups.sizes.min())
         size = (
             f"There are {counted(fewest, 'block')}."
             if is_blocked
             else f"The smallest group has {counted(fewest, 'value')}."
         )
-        enough = Assumption("sample size", "ok", size)
+        enough = Finding("sample size", "ok", size)
         if fewest < _FEWEST_FOR_CHI_SQUARE:
-            enough = Assumption(
+            enough = Finding(
                 "sample size", "doubtful", f"{size} With so few, the p-value is rough."
             )
         return [INDEPENDENCE, enough, *([] if is_blocked else [same_shape_check(self._groups)])]

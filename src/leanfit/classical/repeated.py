@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leanfit.classical.matched import Matched
 from leanfit.classical.normality import normality_check
-from leanfit.classical.outcome import Assumption, Measure, Question, refer_upper
+from leanfit.classical.outcome import Measure, Question, refer_upper
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, number
 from leanfit.errors import LeanfitError
 from leanfit.inference.pairwise import Pairwise, holm
@@ -98,10 +99,10 @@ class RepeatedTest(HypothesisTest):
     def details(self) -> list[Block]:
         return [moment_grid(self.samples.groups)]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         residuals = normality_check(block_residuals(self.samples).ravel(), "the residuals", self.n)
         evidence = f"It is not assumed: the df are multiplied by {number(self.epsilon, 3)}."
-        return [INDEPENDENCE, residuals, Assumption("sphericity", "ok", evidence)]
+        return [INDEPENDENCE, residuals, Finding("sphericity", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)

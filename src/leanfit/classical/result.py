@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from leanfit.classical.outcome import Assumption, Measure, Question, Statistic
+from leanfit.classical.outcome import Measure, Question, Statistic
 from leanfit.data.table import NativeTable
 from leanfit.display import Block, Grid, Heading, Note, Paragraph, labels, number
 from leanfit.errors import counted, listing
 from leanfit.prose.model import p_phrase
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Checkable, TableKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ class Hypotheses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class HypothesisTest(Result):
+class HypothesisTest(Checkable):
     """A subclass holds its data, and words its hypotheses, checks and tables only when asked."""
 
     title: str
@@ -46,9 +47,6 @@ class HypothesisTest(Result):
     @abstractmethod
     def details(self) -> list[Block]:
         """Tables of the data, which come before the stages."""
-
-    @abstractmethod
-    def checks(self) -> list[Assumption]: ...
 
     @abstractmethod
     def draw(self, axes: "Axes") -> None:
@@ -90,12 +88,6 @@ class HypothesisTest(Result):
             n_missing=self.n_missing,
         )
 
-    def assumptions(self) -> NativeTable:
-        """A row for each assumption: `check verdict evidence`."""
-        found = self.checks()
-        names = ("check", "verdict", "evidence")
-        return self._table({name: [each[n] for each in found] for n, name in enumerate(names)})
-
     def write_up(self) -> str:
         """A sentence to paste into a report."""
         claim = (
@@ -130,19 +122,19 @@ class HypothesisTest(Result):
         ]
         if measures := self._measure_texts():
             blocks.append(Paragraph(" ".join(f"{text[0].upper()}{text[1:]}." for text in measures)))
-        found = self.checks()
+        found = self.findings()
         headers = ("Assumption", "Verdict", "Evidence")
         blocks.append(Grid([labels(h, [each[n] for each in found]) for n, h in enumerate(headers)]))
         return [*blocks, Heading("For a write-up"), Paragraph(self.write_up())]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         chance = "under 0.0001" if self.p_value < 1e-4 else number(self.p_value, 2)
         meaning = (
             f"If {self.hypotheses().null}, the chance of a result at least as extreme as this one "
             f"is {chance}."
         )
         measures = [f"{text[0].upper()}{text[1:]}." for text in self._measure_texts()]
-        doubts = [Note(each.evidence) for each in self.checks() if each.verdict == "doubtful"]
+        doubts = [Note(each.evidence) for each in self.findings() if each.verdict == "doubtful"]
         return [Paragraph(" ".join([self._conclusion(), meaning, *measures])), *doubts]
 
     def missing_text(self) -> str:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.outcome import (
-    Assumption,
     Measure,
     Question,
     Statistic,
@@ -22,16 +21,19 @@ from leanfit.classical.wording import (
     between_two,
     group_grid,
 )
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Paragraph, number
 from leanfit.errors import LeanfitError, require_choice
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.references import FisherF, StudentT
 from leanfit.prose.model import p_phrase
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@recorded
 def levene_test(
     *samples: Any,
     data: Any = None,
@@ -88,9 +90,9 @@ def levene_p(groups: Groups) -> float:
     return np.nan if found is None else found[0].p_value
 
 
-def equal_variance_check(groups: Groups, remedy: str) -> Assumption:
+def equal_variance_check(groups: Groups, remedy: str) -> Finding:
     if np.isnan(p_value := levene_p(groups)):
-        return Assumption("equal variance", "unchecked", "The groups are too small to judge.")
+        return Finding("equal variance", "unchecked", "The groups are too small to judge.")
     times = _variance_ratio(groups)
     size = (
         f"The largest variance is {number(times, 3)} times the smallest"
@@ -100,8 +102,8 @@ def equal_variance_check(groups: Groups, remedy: str) -> Assumption:
     evidence = f"{size} (Levene's {p_phrase(p_value)})."
     # A huge sample rejects even a ratio that harms nothing.
     if p_value <= 0.05 and not times < 1.2:
-        return Assumption("equal variance", "doubtful", f"{evidence} {remedy}")
-    return Assumption("equal variance", "ok", evidence)
+        return Finding("equal variance", "doubtful", f"{evidence} {remedy}")
+    return Finding("equal variance", "ok", evidence)
 
 
 def _levene(groups: Groups, center: str, asked: Question) -> tuple[Statistic, float] | None:
@@ -142,17 +144,15 @@ class LeveneTest(HypothesisTest):
             Paragraph(rule),
         ]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         fewest = int(self.groups.sizes.min())
         evidence = f"The smallest group has {fewest:,} values."
         if fewest < 5:
             return [
                 INDEPENDENCE,
-                Assumption(
-                    "group sizes", "doubtful", f"{evidence} So few say little of its spread."
-                ),
+                Finding("group sizes", "doubtful", f"{evidence} So few say little of its spread."),
             ]
-        return [INDEPENDENCE, Assumption("group sizes", "ok", evidence)]
+        return [INDEPENDENCE, Finding("group sizes", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
         self.groups.draw(axes)

@@ -10,10 +10,10 @@ import numpy as np
 from leanfit.classical.aov_checks import sphericity_check, subject_checks
 from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
 from leanfit.classical.aov_story import Story
-from leanfit.classical.outcome import Assumption
 from leanfit.classical.strata_layout import Layout
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame
+from leanfit.diagnostics.finding import Finding
 from leanfit.errors import quoted, warn
 from leanfit.formula import Term
 from leanfit.inference.analysis import Stratified
@@ -152,7 +152,7 @@ class StrataAov(Story, Stratified):
             notes.append(f"No error is left in the stratum {quoted(bare)} to test terms against.")
         return notes
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         layout, columns, residuals = self.layout, self.columns, self._residuals(self._lowest)
         found = subject_checks(self.frame, residuals, layout.groupings[0], layout.names[0])
         for name in dict.fromkeys(columns["stratum"]):

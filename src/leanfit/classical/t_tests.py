@@ -8,7 +8,7 @@ import numpy as np
 
 from leanfit.classical.matched import Matched, matched, require_pairs
 from leanfit.classical.normality import normality_check, standardised_residuals
-from leanfit.classical.outcome import Assumption, Measure, Question, question, refer
+from leanfit.classical.outcome import Measure, Question, question, refer
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
 from leanfit.classical.spread import equal_variance_check
@@ -20,10 +20,12 @@ from leanfit.classical.wording import (
     observed_side,
 )
 from leanfit.data.polars_table import PolarsTable
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Grid, counts, labels, numbers
 from leanfit.errors import LeanfitError, require_number, warn
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import StudentT
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +38,7 @@ class Summary(NamedTuple):
     variance: float
 
 
+@recorded
 def t_test(
     x: Any = None,
     y: Any = None,
@@ -236,12 +239,12 @@ class TTest(HypothesisTest):
         fields = [labels("Sample", names), counts("n", sizes), numbers("Mean", means)]
         return [Grid([*fields, numbers("SD", sds), numbers("SE", sds / np.sqrt(sizes))])]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         samples, fewest = self.samples, min(each.n for each in self.summaries)
         if samples is None:
             return [
                 INDEPENDENCE,
-                Assumption("normality", "unchecked", "Summaries cannot show this."),
+                Finding("normality", "unchecked", "Summaries cannot show this."),
             ]
         if isinstance(samples, Matched):
             return [

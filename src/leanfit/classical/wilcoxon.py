@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.matched import Matched, matched, require_pairs
-from leanfit.classical.outcome import Assumption, Measure, Question, Statistic, question, refer
+from leanfit.classical.outcome import Measure, Question, Statistic, question, refer
 from leanfit.classical.rank_groups import rank_grid, same_shape_check
 from leanfit.classical.result import Hypotheses, HypothesisTest
 from leanfit.classical.samples import Groups, independent, read_given, require_several
@@ -16,6 +16,7 @@ from leanfit.classical.wording import (
     group_grid,
     observed_side,
 )
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Paragraph, number
 from leanfit.errors import LeanfitError, require_number, warn
 from leanfit.numerics.arrays import Floats
@@ -23,6 +24,7 @@ from leanfit.numerics.moments import skewness, skewness_error
 from leanfit.numerics.rank_sums import ordered_sums, rank_sum_distribution, signed_rank_distribution
 from leanfit.numerics.ranks import midranks
 from leanfit.numerics.references import Exact, Normal, Reference
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 _EXACT_BELOW = 50
 
 
+@recorded
 def wilcoxon_test(
     x: Any,
     y: Any = None,
@@ -181,17 +184,17 @@ class SignedRankTest(HypothesisTest):
             Paragraph(_method(self.test) + zeros),
         ]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         skew = skewness(self.values)
         if self.n < 8 or np.isnan(skew):
-            return [INDEPENDENCE, Assumption("symmetry", "unchecked", "Too few values to judge.")]
+            return [INDEPENDENCE, Finding("symmetry", "unchecked", "Too few values to judge.")]
         evidence = (
             f"The skewness is {number(skew, 2)} (standard error {skewness_error(self.n):.2g})."
         )
         if abs(skew) > max(2.58 * skewness_error(self.n), 0.5):
             advice = "Without symmetry, this is not a test of the median. Try a transform."
-            return [INDEPENDENCE, Assumption("symmetry", "doubtful", f"{evidence} {advice}")]
-        return [INDEPENDENCE, Assumption("symmetry", "ok", evidence)]
+            return [INDEPENDENCE, Finding("symmetry", "doubtful", f"{evidence} {advice}")]
+        return [INDEPENDENCE, Finding("symmetry", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)
@@ -220,7 +223,7 @@ class RankSumTest(HypothesisTest):
     def details(self) -> list[Block]:
         return [rank_grid(self.groups, self.ranks), Paragraph(_method(self.test))]
 
-    def checks(self) -> list[Assumption]:
+    def findings(self, order: Any = None) -> list[Finding]:
         return [INDEPENDENCE, same_shape_check(self.groups)]
 
     def draw(self, axes: "Axes") -> None:

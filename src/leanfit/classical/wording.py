@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from leanfit.classical.outcome import Assumption, Question
+from leanfit.classical.outcome import Question
 from leanfit.classical.result import Hypotheses
 from leanfit.classical.samples import Groups
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Field, Grid, counts, labels, number, numbers
 from leanfit.numerics.arrays import Floats
 
-INDEPENDENCE = Assumption(
+INDEPENDENCE = Finding(
     "independence", "unchecked", "Only the way that the data were collected can show this."
 )
 _MOST_ROWS = 30

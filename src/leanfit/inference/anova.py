@@ -25,12 +25,14 @@ from leanfit.kernels.scores import Score, Test, reduction_test
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Floats, Numbers
 from leanfit.numerics.spans import is_within
+from leanfit.results import recorded
 
 
 @overload
 def anova(fit: Fit, *others: Fit, type: int | str = 1) -> TestTable: ...
 @overload
 def anova(fit: Stratified, *, type: int | str = 1) -> Stratified: ...
+@recorded
 def anova(fit: Fit | Stratified, *others: Fit, type: int | str = 1) -> TestTable | Stratified:
     """Test each of a model's terms, or each of several nested models.
 

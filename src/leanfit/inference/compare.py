@@ -22,12 +22,14 @@ from leanfit.errors import LeanfitError, quoted, warn
 from leanfit.inference.comparable import require_comparable
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Result, TableKind, recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@recorded
 def compare(*fits: Fit, **named: Fit) -> "Comparison":
     """Compare models of the same rows and response, in the order given.
 
@@ -140,7 +142,7 @@ class Comparison(Result):
         ]
         return [Heading("Comparison of models", 1), Grid(fields)]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         columns, best = self.columns, self._best
         if np.isnan(columns["aic"]).all():
             return [Paragraph("None of these models has an AIC to compare.")]

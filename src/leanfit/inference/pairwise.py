@@ -14,6 +14,7 @@ from leanfit.kernels.letters import letter_groups
 from leanfit.kernels.studentized_range import range_critical, range_upper
 from leanfit.numerics.arrays import Floats, Ints, Numbers, quiet
 from leanfit.prose.model import p_phrase
+from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class Pairwise(Result):
         grids = [self._pair_grid(), *([self._letter_grid()] if self._has_letters else [])]
         return [heading, Paragraph(self._method()), *grids]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         sentences = [self._finding()]
         if (self._p > self.alpha).any():
             sentences.append("A pair that was not found to differ may still do so.")

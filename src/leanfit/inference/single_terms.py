@@ -11,8 +11,10 @@ from leanfit.formula import expand_change
 from leanfit.inference.tables import TestTable, tabulated
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit, require_fit
+from leanfit.results import recorded
 
 
+@recorded
 def drop1(fit: Fit) -> TestTable:
     """Test the removal of each term that no other term needs.
 
@@ -30,6 +32,7 @@ def drop1(fit: Fit) -> TestTable:
     )
 
 
+@recorded
 def add1(fit: Fit, scope: str) -> TestTable:
     """Test the addition of each term in `scope`, such as `"~ . + a + a:b"`, that could enter.
 

@@ -26,6 +26,7 @@ from leanfit.display import (
 from leanfit.errors import quoted, warn
 from leanfit.models.fit import Fit
 from leanfit.prose.model import textbook_caveat
+from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class TestTable(Result):
             *effect_grids(self.columns),
         ]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         if self.fit.cautions:
             return [Paragraph(self.question), *map(Note, self.fit.cautions)]
         if self.fit.chosen_by:

@@ -17,8 +17,10 @@ from leanfit.inference.pairwise import Pairwise, pairs, range_columns
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.linear import LinearFit
 from leanfit.prose.model import textbook_caveat
+from leanfit.results import recorded
 
 
+@recorded
 def tukey(fit: Fit | KnowsMeans, term: str | None = None, level: float = 0.95) -> Pairwise:
     """Compare every pair of a term's adjusted means, with intervals that hold together.
 

@@ -8,8 +8,10 @@ from leanfit.design import learn
 from leanfit.errors import LeanfitError, quoted, warn
 from leanfit.models.fit import Fit
 from leanfit.models.linear import LinearFit
+from leanfit.results import recorded
 
 
+@recorded
 def model(
     formula: str,
     data: Data,

@@ -1,14 +1,17 @@
 """What every kind of fit offers, to its user and to the searches."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
+from leanfit.data import Data
+from leanfit.data.table import NativeTable
 from leanfit.design import Frame, relearn
+from leanfit.display import Picture
 from leanfit.errors import LeanfitError, warn
 from leanfit.formula import Term, expand_change
 from leanfit.kernels import accuracy
@@ -20,18 +23,18 @@ from leanfit.models.scoring import OneByOne, Scorer
 from leanfit.numerics.arrays import Floats, Ints, Numbers
 from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.triangle import Triangle
-from leanfit.results import Result, TableKind
+from leanfit.results import Checkable, Result, TableKind, recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from leanfit.models.residual_plots import Panel
-
 Terms: TypeAlias = Iterable[Term | str]
+# Takes the fit, the names of any variables, and its own options.
+View: TypeAlias = Callable[..., Picture]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Result):
+class Fit(Checkable):
     """A model fitted to a snapshot of a table."""
 
     frame: Frame
@@ -41,11 +44,6 @@ class Fit(Result):
 
     deviance_name: ClassVar[str] = "Deviance"
     has_sums_of_squares: ClassVar[bool] = False
-    residual_guide: ClassVar[str] = (
-        "A curve in the first plot suggests a missing term or transform. In the second, normal "
-        "errors stay near the line. A slope in the third suggests unequal variance. In the last, "
-        "rows beyond a contour pull the fit hard."
-    )
 
     @property
     def formula(self) -> str:
@@ -99,6 +97,7 @@ class Fit(Result):
         """The positions of the terms that have an aliased column."""
         return []
 
+    @recorded
     def update(self, change: str) -> Self:
         """Fit a changed formula, such as `". ~ . - a:b"`, to the same rows."""
         formula, remarks = expand_change(change, self.frame.design.formula)
@@ -117,14 +116,25 @@ class Fit(Result):
         """The coefficients with their classical errors."""
 
     @abstractmethod
-    def residual_panels(self) -> list["Panel"]:
-        """The residual plots, each ready to be drawn alone or beside the others."""
+    def predict(
+        self, new: Data = None, interval: str | None = None, level: float = 0.95
+    ) -> NativeTable:
+        """`fit std_error extrapolated` for each row of `new`, and `lower upper` if asked."""
 
-    def plot(self) -> "Figure":
-        """The four residual plots."""
-        from leanfit.models.residual_plots import figure
+    @abstractmethod
+    def views(self) -> Mapping[str, View]:
+        """The kinds of figure that this fit can draw, with its default first."""
 
-        return figure(self.residual_panels())
+    def plot(self, kind: str | None = None, *variables: str, **options: Any) -> "Figure":
+        """A figure of the fit. `list(fit.views())` names the kinds, and the first is the default.
+
+        Args:
+            kind: Such as `"residuals"`, `"fit"`, `"effects"` or `"coefficients"`.
+            variables: The columns to show, for a kind that has a choice.
+        """
+        from leanfit.models.plots.views import draw
+
+        return draw(self, kind, variables, options).figure
 
     @property
     def coef(self) -> Mapping[str, float]:

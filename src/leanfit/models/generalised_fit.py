@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from leanfit.data import Data, as_table
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame, learn
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block
 from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
@@ -25,13 +26,13 @@ from leanfit.numerics.profile import profile_bound
 from leanfit.numerics.theta import is_poisson
 from leanfit.prose import generalised as wording
 from leanfit.prose.generalised_notes import impossible_means, open_predictions, takes_firth
-
-if TYPE_CHECKING:
-    from leanfit.models.residual_plots import Panel
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import recorded
 
 _SPELLINGS = {"normal": "gaussian", "negbin": "negativebinomial", "nb": "negativebinomial"}
 
 
+@recorded
 def glm(
     formula: str,
     data: Data,
@@ -91,13 +92,6 @@ def _link_named(name: str | None, family: Family, response: str) -> Link:
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralisedFit(GeneralisedModel):
     """A fitted generalised linear model."""
-
-    residual_guide = (
-        "These are deviance residuals. A curve in the first plot's trend suggests a missing term "
-        "or another link, and a slope in the third another family. In the last, rows beyond a "
-        "contour pull the fit hard. With small counts or yes/no outcomes, residuals fall in bands "
-        "whatever the fit, and the second and third plots say little."
-    )
 
     @property
     def fitted(self) -> Floats:
@@ -179,7 +173,7 @@ class GeneralisedFit(GeneralisedModel):
             ".deviance_residual": self.residuals,
             ".pearson_residual": self.estimate.pearson_residuals,
         }
-        return self._augmented(self._influence, others)
+        return self._augmented(self.influence, others)
 
     @quiet
     def predict(
@@ -230,13 +224,15 @@ class GeneralisedFit(GeneralisedModel):
             columns |= {"lower": mean - margin, "upper": mean + margin}
         return table.beside(columns)
 
-    def residual_panels(self) -> list["Panel"]:
-        return self._panels(self.residuals, self._influence)
+    def findings(self, order: Any = None) -> list[Finding]:
+        from leanfit.models.checks.generalised import findings
+
+        return findings(self, order)
 
     def blocks(self) -> list[Block]:
         return wording.summary(self._facts())
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         return wording.explanation(self._facts())
 
     @property
@@ -297,7 +293,7 @@ class GeneralisedFit(GeneralisedModel):
         return bounds
 
     @cached_property
-    def _influence(self) -> Influence:
+    def influence(self) -> Influence:
         scale = None if self._family.known_dispersion else self.dispersion
         pearson = self.estimate.pearson_residuals
         return glm_influence(self.residuals, pearson, self.leverage, scale, self.solution.rank)

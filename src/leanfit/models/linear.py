@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from leanfit.data import Data, Factor, as_table
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame, learn
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block
 from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
@@ -31,14 +32,14 @@ from leanfit.numerics.solution import solve
 from leanfit.numerics.triangle import Triangle
 from leanfit.prose import linear as wording
 from leanfit.prose.model import aliasing_notes
-
-if TYPE_CHECKING:
-    from leanfit.models.residual_plots import Panel
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import recorded
 
 # The largest model matrix that resampling holds whole.
 _HELD_CELLS = 2_000_000
 
 
+@recorded
 def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "LinearFit":
     """Fit a linear model by least squares.
 
@@ -129,7 +130,7 @@ class LinearFit(Regression):
         """One row: the size of the fit, S, the three R², the overall F test and the criteria."""
         score, test = self.own_score, self.overall_test
         finite = np.nan if score.is_perfect else 1.0
-        press = np.square(self._influence.deleted).sum()
+        press = np.square(self.influence.deleted).sum()
         return self._row(
             n=score.n,
             df_residual=score.df_residual,
@@ -148,7 +149,7 @@ class LinearFit(Regression):
 
     def augment(self) -> NativeTable:
         """Every row of the data, with its fitted value, residuals and influence."""
-        return self._augmented(self._influence, {})
+        return self._augmented(self.influence, {})
 
     def predict(
         self,
@@ -183,15 +184,17 @@ class LinearFit(Regression):
             columns |= {"lower": predicted.linear - margin, "upper": predicted.linear + margin}
         return table.beside(columns)
 
-    def residual_panels(self) -> list["Panel"]:
-        return self._panels(self._weighted_residuals, self._influence)
+    def findings(self, order: Any = None) -> list[Finding]:
+        from leanfit.models.checks.linear import findings
+
+        return findings(self, order)
 
     def blocks(self) -> list[Block]:
         return wording.summary(
             self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
         )
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         return wording.explanation(
             self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
         )
@@ -301,11 +304,11 @@ class LinearFit(Regression):
         return residuals
 
     @property
-    def _weighted_residuals(self) -> Floats:
+    def weighted_residuals(self) -> Floats:
         weights = self.frame.weights
         return self.residuals if weights is None else self.residuals * np.sqrt(weights)
 
     @cached_property
-    def _influence(self) -> Influence:
+    def influence(self) -> Influence:
         score = self.own_score
-        return influence(self._weighted_residuals, self.leverage, score.mean_deviance, score.rank)
+        return influence(self.weighted_residuals, self.leverage, score.mean_deviance, score.rank)

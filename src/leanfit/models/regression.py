@@ -4,19 +4,15 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
 from leanfit.kernels.influence import Influence
-from leanfit.models.fit import Fit
+from leanfit.models.fit import Fit, View
 from leanfit.models.prediction import Predictor
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.solution import Solution
-
-if TYPE_CHECKING:
-    from leanfit.models.residual_plots import Panel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +36,10 @@ class Regression(Fit):
     @abstractmethod
     def leverage(self) -> Floats: ...
 
+    @property
+    @abstractmethod
+    def influence(self) -> Influence: ...
+
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(replace(self.frame, has_response=False), self.solution)
@@ -57,14 +57,7 @@ class Regression(Fit):
         spread = {name: self.frame.spread(values) for name, values in columns.items()}
         return self.frame.table.extended(spread)
 
-    def _panels(self, residuals: Floats, influence: Influence) -> list["Panel"]:
-        from leanfit.models.residual_plots import standard_panels
+    def views(self) -> Mapping[str, View]:
+        from leanfit.models.plots.views import REGRESSION_VIEWS
 
-        return standard_panels(
-            self.fitted,
-            residuals,
-            influence.standardized,
-            self.leverage,
-            self.solution.rank,
-            self.frame.row_label,
-        )
+        return REGRESSION_VIEWS

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from leanfit.charts.style import panels
 from leanfit.display import Block, Note, Paragraph, Picture, to_page, write_whole
 from leanfit.errors import LeanfitError
 from leanfit.models.fit import Fit
@@ -46,13 +45,7 @@ def report(result: Result, path: str | os.PathLike[str], source: str = "") -> Pa
 
 
 def _model_sections(fit: Fit) -> list[_Section]:
-    pictures = []
-    for panel in fit.residual_panels():
-        figure, (axes,) = panels(1)
-        panel.draw(axes)
-        pictures.append(Picture(figure, panel.alt))
-    guide = Paragraph(fit.residual_guide)
-    return [("The model", fit.blocks()[1:]), ("Residual plots", [guide, *pictures])]
+    return [("The model", fit.blocks()[1:]), ("Residual plots", fit.pictures())]
 
 
 def _validation(selection: Selection) -> list[Block]:

@@ -12,6 +12,7 @@ from leanfit.errors import listing, quoted
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
 from leanfit.prose.model import p_phrase
+from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind
 from leanfit.selection.hypotheses import Hypothesis
 
@@ -119,7 +120,7 @@ class ValidTests(Result):
             )
         return Grid(fields, "What the data support", footnote)
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         return [Paragraph(self._conclusion() if self._supported else self._why_none())]
 
     def _why_none(self) -> str:

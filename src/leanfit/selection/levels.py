@@ -17,6 +17,7 @@ from leanfit.kernels.scores import Score, Test
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Floats
+from leanfit.results import recorded
 from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection, all_notes
 from leanfit.selection.stepwise import require_room
@@ -31,6 +32,7 @@ _FEW_GROUPS = 8
 _MOST_GROUPS_PAIRED = 25
 
 
+@recorded
 def merge_levels(fit: Fit, factor: str, alpha: float = 0.05) -> "Merges":
     """Join the two most alike levels, again and again, while the data do not object.
 

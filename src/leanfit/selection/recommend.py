@@ -8,6 +8,7 @@ import numpy as np
 from leanfit.errors import counted, require_probability, warn
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Bools
+from leanfit.results import recorded
 from leanfit.selection.advice import Advice
 from leanfit.selection.criteria import criterion_for
 from leanfit.selection.panel import Method, Panel, Prices, has_room, prices
@@ -18,6 +19,7 @@ from leanfit.selection.subsets import Exhaustive, checked_seconds, why_unsearcha
 from leanfit.selection.walk import Walk
 
 
+@recorded
 def select(
     fit: Fit,
     keep: Iterable[str] | None = None,

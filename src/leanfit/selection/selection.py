@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Code, Heading, Note, Paragraph
+from leanfit.diagnostics.finding import Finding
+from leanfit.display import Block, Code, Heading, Note, Paragraph, Picture
 from leanfit.errors import LeanfitError, counted, quoted, require_count, require_probability
 from leanfit.formula import Formula
 from leanfit.inference.compare import Comparison, landmarks
@@ -16,7 +17,8 @@ from leanfit.models.fit import Fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools
 from leanfit.prose.model import rows_used
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Checkable, TableKind, recorded
 from leanfit.selection.findings import ValidTests
 from leanfit.selection.measures import capitalised
 from leanfit.selection.top_down import valid_tests
@@ -33,7 +35,7 @@ class Search(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Result):
+class Selection(Checkable):
     """The `model` that a search chose among the submodels of `maximal`."""
 
     maximal: Fit
@@ -60,6 +62,13 @@ class Selection(Result):
         """The chosen model in one row."""
         return self.model.glance()
 
+    def findings(self, order: Any = None) -> list[Finding]:
+        return self.model.findings(order)
+
+    def check_pictures(self) -> list[Picture]:
+        return self.model.check_pictures()
+
+    @recorded
     def inference(self, level: float = 0.95, seed: int = 0) -> ValidTests:
         """Tests and intervals that stay valid after the search, for all the terms at once.
 
@@ -69,6 +78,7 @@ class Selection(Result):
         level, seed = require_probability("level", level), require_count("seed", seed)
         return valid_tests(self.maximal, self.search.keep, level, seed)
 
+    @recorded
     def compare(self) -> Comparison:
         """The saturated, maximal, chosen and null models side by side."""
         return landmarks(self.maximal, self.model)
@@ -92,8 +102,8 @@ class Selection(Result):
         chosen = [Heading("Chosen model", 1), *self.model.blocks()[1:]]
         return [Heading(self.title, 1), *self.setting(), *self.search_blocks(), *chosen]
 
-    def sentences(self) -> list[Block]:
-        equation, accuracy, *effects = self.model.sentences()
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+        equation, accuracy, *effects = self.model.sentences(voice)
         evidence = self.evidence(self.inference())
         return [Paragraph(self.story()), equation, accuracy, *evidence, *effects]
 

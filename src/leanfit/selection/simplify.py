@@ -9,6 +9,7 @@ from leanfit.errors import require_probability
 from leanfit.formula import Formula
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Bools
+from leanfit.results import recorded
 from leanfit.selection.rules import ByDeletionTest
 from leanfit.selection.selection import checked_cap, marked
 from leanfit.selection.slopes import flat_slope_offers
@@ -17,6 +18,7 @@ from leanfit.selection.trail import Trail, follow
 from leanfit.selection.walk import Walk
 
 
+@recorded
 def simplify(
     fit: Fit, alpha: float = 0.05, keep: Iterable[str] | None = None, max_terms: int | None = None
 ) -> Trail:

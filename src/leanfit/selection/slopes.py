@@ -11,10 +11,12 @@ from leanfit.formula.syntax import Brackets, Call, Chain, Constant, Node
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
 from leanfit.prose.model import p_phrase
+from leanfit.results import recorded
 
 _MOST_GROUPS_OFFERED = 12
 
 
+@recorded
 def zero_slope(fit: Fit, term: str, level: object) -> Fit:
     """The fit in which `level` has no slope, and each other group keeps its own.
 

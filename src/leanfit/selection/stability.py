@@ -13,7 +13,8 @@ from leanfit.display.progress import Progress
 from leanfit.errors import LeanfitError, listing, quoted, require_choice, require_count
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.arrays import Bools, Floats, Ints
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Result, TableKind, recorded
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _FIRM, _RIVAL = 0.9, 0.3
 _MOST_MODELS_SHOWN = 5
 
 
+@recorded
 def stability(
     selection: Selection, resamples: int = 1000, method: str = "subsample", seed: int = 0
 ) -> "Stability":
@@ -145,7 +147,7 @@ class Stability(Result):
             Grid(models, "The most frequent models"),
         ]
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         columns = self._columns
         terms = np.array(columns["term"], dtype=object)
         share, is_in = columns["inclusion"], columns["chosen"]

@@ -11,6 +11,7 @@ from leanfit.errors import LeanfitError, counted, require_choice, require_probab
 from leanfit.formula import expand_change
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Bools
+from leanfit.results import recorded
 from leanfit.selection.criteria import CRITERIA, criterion_for
 from leanfit.selection.folds import splitter
 from leanfit.selection.rules import ByCriterion, ByPValue, Rule
@@ -26,6 +27,7 @@ _DIRECTIONS = {
 }
 
 
+@recorded
 def stepwise(
     fit: Fit,
     direction: str = "backward",

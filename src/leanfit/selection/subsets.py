@@ -12,6 +12,7 @@ from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools
+from leanfit.results import recorded
 from leanfit.selection.branch import Branching
 from leanfit.selection.criteria import CRITERIA, Criterion
 from leanfit.selection.ledger import BySize, Ledger, Overall
@@ -24,6 +25,7 @@ MAX_BEST = 1_000
 _MOST_TERMS_UNBOUNDED = 14
 
 
+@recorded
 def best_subsets(
     fit: Fit,
     criterion: str = "bic",

@@ -14,7 +14,8 @@ from leanfit.display.progress import Progress
 from leanfit.errors import counted, quoted, warn
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Floats, Ints
-from leanfit.results import Result, TableKind
+from leanfit.prose.voice import PLAIN, Voice
+from leanfit.results import Result, TableKind, recorded
 from leanfit.selection.folds import Folds, splitter
 from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field, capitalised
 from leanfit.selection.selection import Selection
@@ -26,6 +27,7 @@ _FOLDS_AT_ONCE = 50
 _MOST_MODELS_SHOWN = 5
 
 
+@recorded
 def cross_validate(
     model: Fit | Selection,
     folds: Any = 10,
@@ -164,7 +166,7 @@ class Validation(Result):
             blocks.append(Grid(fields, "What the search most often chose within the folds"))
         return blocks
 
-    def sentences(self) -> list[Block]:
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         held_out, own = self._pooled(), self._own()
         response = quoted([self.model.frame.design.formula.response])
         searched = ", with the whole search repeated on each training set" if self.chosen else ""

@@ -1,0 +1,1 @@
+"""Checks of assumptions: arrays and plain records in, findings out."""

@@ -1,0 +1,1 @@
+"""Figures of raw data, before any model."""

@@ -1,0 +1,1 @@
+"""Gather what a fit knows, and ask `diagnostics` for its findings."""

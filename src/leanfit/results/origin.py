@@ -1,0 +1,72 @@
+"""Remember the call that made a result, so that a report can give the code that repeats it."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from os import PathLike, fspath
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from leanfit.results.base import Result
+
+_Arguments = ParamSpec("_Arguments")
+_Made = TypeVar("_Made")
+
+_MOST_WRITTEN = 60  # items of a list or an array that are kept, to be written out
+_LITERALS = (str, int, float, bool, type(None))
+
+
+class Origin(NamedTuple):
+    """A call, whose arguments are plain values, other origins, or stand-ins for large values."""
+
+    function: str  # as "lm", or as ".update" for a method of the first argument
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any] | None  # None for an attribute, which is not called
+
+
+class Absent(NamedTuple):
+    """Stands for a value that is too large to keep."""
+
+    kind: str
+    shape: tuple[int, ...]
+
+
+def recorded(function: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Made]:
+    """Have a public function or method leave its call on the result."""
+    name = "." * ("." in function.__qualname__) + function.__name__
+
+    @wraps(function)
+    def recording(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
+        made = function(*arguments, **keywords)
+        kept = {key: _kept(value) for key, value in keywords.items()}
+        _stamp(made, origin := Origin(name, tuple(map(_kept, arguments)), kept))
+        if "model" in getattr(made, "__dict__", ()):
+            _stamp(made.__dict__["model"], Origin(".model", (origin,), None))
+        return made
+
+    return recording
+
+
+def _stamp(made: Any, origin: Origin) -> None:
+    if isinstance(made, Result):
+        made.__dict__.setdefault("origin", origin)
+
+
+def _kept(value: Any) -> Any:
+    if type(value) in _LITERALS:
+        return value
+    if isinstance(value, Result):
+        return value.origin or Absent("result", ())
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if hasattr(type(value), "columns"):
+        return Absent("table", tuple(getattr(value, "shape", ())))
+    if isinstance(value, Mapping):
+        return {_kept(key): _kept(item) for key, item in value.items()}
+    if isinstance(value, np.generic):
+        return _kept(value.item())
+    if isinstance(value, np.ndarray) and value.size <= _MOST_WRITTEN:
+        return _kept(value.tolist())
+    if isinstance(value, list | tuple | range | set) and len(value) <= _MOST_WRITTEN:
+        return [_kept(item) for item in value]
+    return Absent("values", tuple(getattr(value, "shape", ())))
