@@ -63,8 +63,8 @@ def _kept(value: Any) -> Any:
         return Absent("table", tuple(getattr(value, "shape", ())))
     if isinstance(value, Mapping):
         return {_kept(key): _kept(item) for key, item in value.items()}
-    if isinstance(value, np.generic):
-        return _kept(value.item())
+    if isinstance(value, np.generic) and type(value.item()) in _LITERALS:
+        return value.item()
     if isinstance(value, np.ndarray) and value.size <= _MOST_WRITTEN:
         return _kept(value.tolist())
     if isinstance(value, list | tuple | range | set) and len(value) <= _MOST_WRITTEN:
