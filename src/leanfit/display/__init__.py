@@ -2,12 +2,14 @@
 
 from leanfit.display.blocks import (
     Block,
+    Bullets,
     Code,
     Facts,
     Field,
     Grid,
     Heading,
     Note,
+    Page,
     Paragraph,
     Picture,
 )
@@ -26,12 +28,14 @@ from leanfit.display.numbers import (
     percents,
     stars,
 )
+from leanfit.display.pages import require_page_format, write_page
 from leanfit.display.terminal import show, to_text
 from leanfit.display.text import printable
 
 __all__ = [
     "STARS_LEGEND",
     "Block",
+    "Bullets",
     "Code",
     "Document",
     "Facts",
@@ -39,6 +43,7 @@ __all__ = [
     "Grid",
     "Heading",
     "Note",
+    "Page",
     "Paragraph",
     "Picture",
     "counts",
@@ -50,10 +55,12 @@ __all__ = [
     "percent",
     "percents",
     "printable",
+    "require_page_format",
     "show",
     "stars",
     "to_html",
     "to_page",
     "to_text",
+    "write_page",
     "write_whole",
 ]

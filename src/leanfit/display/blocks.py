@@ -26,13 +26,22 @@ class Note:
     """A paragraph that the reader should not miss."""
 
     text: str
+    is_alarm: bool = False  # a failed check, which is marked by more than its colour
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A list, each item of which is written as a paragraph is."""
+
+    items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Code:
-    """A formula or an equation."""
+    """A formula or an equation. With a language it is a script, whose lines are never broken."""
 
     text: str
+    language: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,17 @@ class Grid:
 class Picture:
     figure: "Figure"
     alt: str
+    caption: str = ""
 
 
-Block: TypeAlias = Heading | Paragraph | Note | Code | Facts | Grid | Picture
+Block: TypeAlias = Heading | Paragraph | Note | Bullets | Code | Facts | Grid | Picture
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole document: the title, the lead, then each section under its name."""
+
+    title: str
+    lead: Sequence[Block]
+    sections: Sequence[tuple[str, Sequence[Block]]]
+    footer: str = ""

@@ -3,16 +3,35 @@
 import errno
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from leanfit.errors import LeanfitError
 
 
-def write_whole(path: str | os.PathLike[str], content: str) -> None:
-    """Write UTF-8 text. If that fails, a file already at `path` is left as it was."""
+def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write bytes or UTF-8 text. If that fails, a file already at `path` is left as it was."""
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    target = require_writable(path)
+    with _explained(path):
+        _replace(target, data)
+
+
+def require_writable(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` expanded, if a file could be written there."""
+    if not isinstance(path, str | os.PathLike):
+        raise LeanfitError(f"`path` must be the name of a file, not a {type(path).__name__}.")
+    with _explained(path):
+        target = Path(path).expanduser()
+        _require_writable(target)
+    return target
+
+
+@contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
-        _replace(Path(path).expanduser(), content.encode("utf-8", "backslashreplace"))
+        yield
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise LeanfitError(
@@ -21,7 +40,6 @@ def write_whole(path: str | os.PathLike[str], content: str) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    _require_writable(path)
     target = path.resolve()  # a link keeps pointing at the new content
     draft = target.with_name(f".leanfit-{os.urandom(6).hex()}.tmp")
     try:

@@ -4,7 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from leanfit.display.blocks import Block, Code, Facts, Field, Grid, Heading, Note, Paragraph
+from leanfit.display.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Facts,
+    Field,
+    Grid,
+    Heading,
+    Note,
+    Paragraph,
+)
 from leanfit.display.grids import panels
 from leanfit.display.text import (
     encodable,
@@ -71,8 +81,14 @@ class _Layout:
                 return _styled(title, "bold") + _styled([rule], "dim")
             case Paragraph(text):
                 return _styled(self._prose(text))
+            case Note(text, is_alarm=True):
+                return _styled(self._prose(text, "!! ", "   "), "bold red")
             case Note(text):
                 return _styled(self._prose(text, "! ", "  "), "yellow")
+            case Bullets(points):
+                return _styled(line for text in points for line in self._prose(text, "- ", "  "))
+            case Code(text, language) if language:
+                return _styled(self._safe(text).splitlines())
             case Code(text):
                 return _styled(
                     line
