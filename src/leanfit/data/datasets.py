@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from leanfit.data.files import read
+from leanfit.data.provenance import Source, remember
 from leanfit.errors import LeanfitError, suggestion
 
 _FOLDER = Path(__file__).with_name("bundled")
@@ -21,4 +22,4 @@ def dataset(name: str) -> pl.DataFrame:
         raise LeanfitError(
             f"No bundled data set `{name}`. {suggestion(str(name), dataset_names())}"
         )
-    return read(_FOLDER / f"{name}.csv")
+    return remember(read(_FOLDER / f"{name}.csv"), Source("dataset", name, {}))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from leanfit.data.provenance import Source, remember
 from leanfit.errors import LeanfitError, counted, quoted, suggestion
 
 _MISSING_MARKS = ["", "NA"]
@@ -31,9 +32,9 @@ def read(path: str | os.PathLike[str]) -> pl.DataFrame:
     if not is_file:
         raise LeanfitError(_describe_absent(file))
     try:
-        if file.suffix.lower() in (".parquet", ".pq"):
-            return pl.read_parquet(file, glob=False)
-        return _read_csv(file)
+        is_parquet = file.suffix.lower() in (".parquet", ".pq")
+        table = pl.read_parquet(file, glob=False) if is_parquet else _read_csv(file)
+        return remember(table, Source("read", os.fspath(path), {}))
     except (pl.exceptions.PolarsError, OSError, UnicodeError, csv.Error) as error:
         reason = str(error).partition("\n")[0]
         raise LeanfitError(

@@ -67,6 +67,10 @@ class Result(ABC):
         voice = voice_of(style, random_sample, randomised)
         return Document([*self.sentences(voice), *self.limits(voice)])
 
+    def body(self) -> list[Block]:
+        """The summary for a report, which has its own sections for checks and words."""
+        return self.blocks()
+
     def headline(self, voice: Voice = PLAIN) -> list[Block]:
         """The answer in a few sentences, which opens a report."""
         paragraphs: list[Block] = [b for b in self.sentences(voice) if isinstance(b, Paragraph)]

@@ -1,12 +1,13 @@
 """Remember the call that made a result, so that a report can give the code that repeats it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from os import PathLike, fspath
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from leanfit.data.provenance import source_of
 from leanfit.results.base import Result
 
 _Arguments = ParamSpec("_Arguments")
@@ -29,6 +30,7 @@ class Absent(NamedTuple):
 
     kind: str
     shape: tuple[int, ...]
+    identity: int
 
 
 def recorded(function: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Made]:
@@ -38,35 +40,37 @@ def recorded(function: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Mad
     @wraps(function)
     def recording(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
         made = function(*arguments, **keywords)
-        kept = {key: _kept(value) for key, value in keywords.items()}
-        _stamp(made, origin := Origin(name, tuple(map(_kept, arguments)), kept))
-        if "model" in getattr(made, "__dict__", ()):
-            _stamp(made.__dict__["model"], Origin(".model", (origin,), None))
+        if isinstance(made, Result) and not any(made is given for given in arguments):
+            made.__dict__["origin"] = origin = origin_of(name, arguments, keywords)
+            if isinstance(model := made.__dict__.get("model"), Result):
+                model.__dict__.setdefault("origin", Origin(".model", (origin,), None))
         return made
 
     return recording
 
 
-def _stamp(made: Any, origin: Origin) -> None:
-    if isinstance(made, Result):
-        made.__dict__.setdefault("origin", origin)
+def origin_of(function: str, arguments: Iterable[Any], keywords: Mapping[str, Any]) -> Origin:
+    kept = {name: _kept(value) for name, value in keywords.items()}
+    return Origin(function, tuple(map(_kept, arguments)), kept)
 
 
 def _kept(value: Any) -> Any:
     if type(value) in _LITERALS:
         return value
     if isinstance(value, Result):
-        return value.origin or Absent("result", ())
+        return value.origin or Absent("result", (), id(value))
     if isinstance(value, PathLike):
         return fspath(value)
     if hasattr(type(value), "columns"):
-        return Absent("table", tuple(getattr(value, "shape", ())))
+        return source_of(value) or Absent("table", tuple(getattr(value, "shape", ())), id(value))
     if isinstance(value, Mapping):
-        return {_kept(key): _kept(item) for key, item in value.items()}
+        items = {_kept(key): _kept(item) for key, item in value.items()}
+        is_whole = not any(isinstance(item, Absent) for item in items.values())
+        return items if is_whole else Absent("table", (), id(value))
     if isinstance(value, np.generic) and type(value.item()) in _LITERALS:
         return value.item()
     if isinstance(value, np.ndarray) and value.size <= _MOST_WRITTEN:
         return _kept(value.tolist())
     if isinstance(value, list | tuple | range | set) and len(value) <= _MOST_WRITTEN:
         return [_kept(item) for item in value]
-    return Absent("values", tuple(getattr(value, "shape", ())))
+    return Absent("values", tuple(getattr(value, "shape", ())), id(value))
