@@ -1,6 +1,7 @@
 """The distributions of a generalised linear model. To add one, add it to `FAMILIES`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -22,6 +23,13 @@ class Observations(NamedTuple):
     def taking(self, rows: Bools | slice) -> "Observations":
         trials = None if self.trials is None else self.trials[rows]
         return Observations(self.y[rows], self.weights[rows], trials)
+
+
+class Steps(NamedTuple):
+    """A distribution function just below each response, and at it."""
+
+    below: Floats
+    at: Floats
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,13 @@ class Family(ABC):
         """The rest of the log-likelihood."""
         return -deviance / 2
 
+    def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
+        """Each row's chance of a smaller response, and of one no larger.
+
+        None means that the scaled deviance residual is exact, or is all that there is to go on.
+        """
+        return None
+
 
 @dataclass(frozen=True)
 class Gaussian(Family):
@@ -116,6 +131,18 @@ class Binomial(Family):
         ways = -special.betaln(trials * y + 1, trials * (1 - y) + 1) - np.log1p(trials)
         return float(data.weights @ (ways / trials + _log_ratio(y, 1) + _log_ratio(1 - y, 1)))
 
+    def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
+        trials = np.ones(1) if data.trials is None else data.trials
+        if (trials == 1).all() and _are_whole(data.y, 1e-9):
+            return Steps(data.y * (1 - mean), 1 - (1 - data.y) * mean)
+        if self.is_quasi or not (_are_whole(trials) and _are_whole(data.y * trials)):
+            return None
+        trials = np.rint(trials)
+        return _steps(
+            data.y * trials,
+            lambda k: np.where(k < trials, special.betainc(trials - k, k + 1, 1 - mean), 1.0),
+        )
+
 
 @dataclass(frozen=True)
 class Poisson(Family):
@@ -138,6 +165,20 @@ class Poisson(Family):
         large = np.maximum(y, 1e4)
         stirling = -np.log(2 * np.pi * large) / 2 - 1 / (12 * large)
         return float(data.weights @ np.where(y < large, exact, stirling))
+
+    def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
+        """The quasi family borrows the negative binomial that has its mean and variance."""
+        counts = data.y
+        if not _are_whole(counts, 1e-9):  # a rate, whose weight is its exposure
+            counts, mean = counts * data.weights, mean * data.weights
+        elif self.is_quasi and np.ptp(data.weights):
+            return None
+        if not _are_whole(counts) or dispersion < 0.8:
+            return None
+        if dispersion > 1.001:
+            size = mean / (dispersion - 1)
+            return _steps(counts, lambda k: special.betainc(size, k + 1, 1 / dispersion))
+        return _steps(counts, lambda k: special.gammaincc(k + 1, mean))
 
 
 @dataclass(frozen=True)
@@ -168,6 +209,12 @@ class NegativeBinomial(Poisson):
         shortfall = y * np.log1p(theta / np.maximum(y, 1e-200))
         return float(data.weights @ (ways - theta * np.log1p(y / theta) - shortfall))
 
+    def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
+        if not _are_whole(data.y, 1e-9):
+            return None
+        share = self.theta / (self.theta + mean)
+        return _steps(data.y, lambda k: special.betainc(self.theta, k + 1, share))
+
 
 @dataclass(frozen=True)
 class Gamma(Family):
@@ -191,6 +238,21 @@ class Gamma(Family):
         total = data.weights.sum()
         shape = total / np.clip(deviance, 1e-12 * total, 1e300)
         return total * (shape * (np.log(shape) - 1) - special.gammaln(shape) - 0.5)
+
+    def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
+        shape = data.weights / dispersion
+        chance = special.gammainc(shape, shape * data.y / mean)
+        return Steps(chance, chance)
+
+
+def _are_whole(values: Floats, tolerance: float = 0.05) -> bool:
+    """By default, as near as counts come that are worked back from a rounded rate."""
+    return bool(np.abs(values - np.rint(values)).max() <= tolerance)
+
+
+def _steps(counts: Floats, up_to: Callable[[Floats], Floats]) -> Steps:
+    counts = np.rint(counts)
+    return Steps(np.where(counts > 0, up_to(np.maximum(counts - 1, 0)), 0.0), up_to(counts))
 
 
 def _log_ratio(y: Floats, mean: Floats | float) -> Floats:
