@@ -7,7 +7,7 @@ from leanfit.data.columns import is_missing
 from leanfit.design.rows import refuse_stray_text
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula.parser import Sides
-from leanfit.formula.syntax import Dot, Name
+from leanfit.formula.syntax import Call, Dot, Name, Node, is_bar
 from leanfit.numerics.arrays import Bools
 
 _FEWEST_ROW_NUMBERS = 8
@@ -18,12 +18,13 @@ def dot_columns(sides: Sides, table: Table, subset: Bools | None) -> tuple[list[
     if not any(isinstance(node, Dot) for node in sides.right.walk()):
         return [], []
     response = {node.name for node in sides.left.names()} if sides.left else set()
+    taken = response | _grouping_columns(sides.right)
     named = {node.name for node in sides.right.names()}
-    table.prepare([name for name in table.names if name not in response | named])
+    table.prepare([name for name in table.names if name not in taken | named])
     columns, notes = [], []
     useless: dict[str, list[str]] = {}
     for name in table.names:
-        if name in response:
+        if name in taken:
             continue
         if name not in named:
             if flaw := _flaw(table, name, subset):
@@ -37,6 +38,14 @@ def dot_columns(sides: Sides, table: Table, subset: Bools | None) -> tuple[list[
         columns.append(name)
     omitted = [f"`.` leaves out {quoted(names)}: {flaw}." for flaw, names in useless.items()]
     return columns, omitted + notes
+
+
+def _grouping_columns(node: Node) -> set[str]:
+    """The columns after the `|` of each random term. Within a call, `|` means "or"."""
+    if is_bar(node):
+        return {name.name for name in node.children[-1].names()}
+    parts = () if isinstance(node, Call) else node.children
+    return {name for part in parts for name in _grouping_columns(part)}
 
 
 def _flaw(table: Table, name: str, subset: Bools | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from leanfit.numerics.blocks import Block
 # A term with more indicator columns than this is quicker to multiply as a sparse array.
 _SPARSE_WIDTH = 24
 _SPARSE_ROWS = 1_000
+
+# Syntax that only one kind of model understands.
+Special: TypeAlias = Literal["random", "smooth"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Frame:
     has_response: bool = True
     # Factors, and variables that were short enough to keep, for every row of the table.
     known: dict[str, Column] = field(default_factory=dict, repr=False)
+    allows: Special | None = None  # in this formula, and in any that replaces it
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"known": {}}

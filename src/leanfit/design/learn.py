@@ -10,8 +10,8 @@ import numpy as np
 from leanfit.data import Column, Factor, Table
 from leanfit.data.columns import as_factor
 from leanfit.design.dot import dot_columns
-from leanfit.design.evaluate import Evaluator
-from leanfit.design.frame import Frame, LeftOut
+from leanfit.design.evaluate import ALL, Evaluator
+from leanfit.design.frame import Frame, LeftOut, Special
 from leanfit.design.rows import (
     gaps_behind,
     refuse_stray_text,
@@ -33,9 +33,12 @@ _THREADED_ROWS = 100_000
 
 
 def learn(
-    text: str, table: Table, weights: Any = None, subset: Any = None
+    text: str, table: Table, weights: Any = None, subset: Any = None, allows: Special | None = None
 ) -> tuple[Frame, list[str]]:
-    """The frame of a formula on a table, and notes for the user."""
+    """The frame of a formula on a table, and notes for the user.
+
+    Random terms and smooths are errors, here and in `relearn`, unless `allows` names them.
+    """
     sides = _parsed(text) if isinstance(text, str) else parse_formula(text)
     if not table.n_rows:
         raise LeanfitError("The table has no rows.")
@@ -55,7 +58,7 @@ def learn(
         if n_weighted and not survey.n_usable:
             raise LeanfitError("Every weight is zero.")
     zero_weight = survey.gaps.pop("", 0)
-    frame = survey.frame(formula)
+    frame = survey.frame(formula, allows)
     if table_weights is None and frame.rows is None:
         return frame, notes + remarks
     missing = n_picked - zero_weight - frame.n_rows
@@ -90,8 +93,11 @@ def relearn(formula: Formula, parent: Frame) -> tuple[Frame, list[str]]:
     if parent.rows is not None:
         picked = np.zeros(parent.table.n_rows, dtype=bool)
         picked[parent.rows] = True
-    survey = _Survey(Evaluator(parent.table, dict(parent.design.learned), learning=True), picked)
-    frame, before = survey.frame(formula), parent.left_out
+    learned = dict(parent.design.learned)
+    for smooth in parent.design.formula.smooths:  # these depend on the rows, which may change
+        learned.pop(smooth.label, None)
+    survey = _Survey(Evaluator(parent.table, learned, learning=True), picked)
+    frame, before = survey.frame(formula, parent.allows), parent.left_out
     lost = parent.n_rows - frame.n_rows
     left_out = replace(before, missing=before.missing + lost, gaps={**before.gaps, **survey.gaps})
     note = (
@@ -183,12 +189,28 @@ class _Survey:
             return None
         return is_bad, list(gaps_behind(node, column, is_bad, self.evaluator.table))
 
-    def frame(self, formula: Formula) -> Frame:
-        self.read([formula.response, *formula.predictors, *formula.offsets])
+    def _find_rows(self, variables: Sequence[Node]) -> None:
+        self.read(variables)
         if not self.n_usable:
             gaps = sorted(self.gaps.items(), key=lambda gap: -gap[1])
             counts = listing(f"`{name}` lacks {counted(n, 'value')}" for name, n in gaps)
             raise LeanfitError(f"No row is complete: {counts}. Leave out the emptiest variables.")
+
+    def _learn_smooths(self, formula: Formula) -> None:
+        """Unlike other transforms, a smooth learns from the rows used and not from the table."""
+        smooths, table = formula.smooths, self.evaluator.table
+        plain = [v for v in formula.variables if not set(v.walk()) & set(smooths)]
+        inner = [node for smooth in smooths for node in smooth.children]
+        self._find_rows(plain + [v for v in inner if any(n.name in table for n in v.names())])
+        rows = self.rows
+        for smooth in smooths:
+            self.evaluator.column(smooth, ALL if rows is None else rows)
+
+    def frame(self, formula: Formula, allows: Special | None) -> Frame:
+        _refuse_special(formula, allows)
+        if formula.smooths:
+            self._learn_smooths(formula)
+        self._find_rows(formula.variables)
         if formula.response.label in self.widths and not is_call(formula.response, "cbind"):
             raise formula.response.span.error("The response must be one column.")
         rows, levels = self.rows, {}
@@ -205,4 +227,19 @@ class _Survey:
         design = Design(formula, self.evaluator.learned, levels, self.widths)
         if not design.learned:
             design = _shared(design)
-        return Frame(design, self.evaluator.table, rows, known=self.known)
+        return Frame(design, self.evaluator.table, rows, known=self.known, allows=allows)
+
+
+def _refuse_special(formula: Formula, allows: Special | None) -> None:
+    if formula.random and allows != "random":
+        term = formula.random[0]
+        raise term.span.error(
+            f"`{term}` is a random term, which this kind of model cannot hold. Fit it with `lme`, "
+            "or write `I(a | b)` if you mean one condition or another."
+        )
+    if formula.smooths and allows != "smooth":
+        smooth = formula.smooths[0]
+        raise smooth.span.error(
+            f"`{smooth}` is a smooth, which this kind of model cannot hold. Fit it with `gam`, "
+            "or use `poly(x, 2)` for a simple curve."
+        )

@@ -2,6 +2,14 @@
 
 from leanfit.formula.expand import expand, expand_change
 from leanfit.formula.parser import parse_expression, parse_formula
-from leanfit.formula.terms import Formula, Term
+from leanfit.formula.terms import Formula, RandomTerm, Term
 
-__all__ = ["Formula", "Term", "expand", "expand_change", "parse_expression", "parse_formula"]
+__all__ = [
+    "Formula",
+    "RandomTerm",
+    "Term",
+    "expand",
+    "expand_change",
+    "parse_expression",
+    "parse_formula",
+]

@@ -7,8 +7,20 @@ from operator import or_
 
 from leanfit.errors import quoted
 from leanfit.formula.parser import Sides, parse_expression, parse_formula
-from leanfit.formula.syntax import Brackets, Call, Chain, Constant, Dot, Name, Node, Prefix
-from leanfit.formula.terms import Formula, Term
+from leanfit.formula.syntax import (
+    Brackets,
+    Call,
+    Chain,
+    Constant,
+    Dot,
+    Name,
+    Node,
+    Prefix,
+    is_bar,
+    is_call,
+    unbracket,
+)
+from leanfit.formula.terms import Formula, RandomTerm, Term
 
 MAX_TERMS = 5_000
 
@@ -26,10 +38,13 @@ def expand_change(change: str, old: Formula) -> tuple[Formula, list[str]]:
     is_bare = isinstance(change, str) and change.lstrip().startswith(("+", "-"))
     left, right = parse_formula(f". ~ . {change}" if is_bare else change)
     response = old.response if left is None else _substitute(left, old.response)
-    expansion = _Expansion([*old.terms, *(Term([offset]) for offset in old.offsets)])
+    expansion = _Expansion([*old.terms, *(Term([node]) for node in (*old.offsets, *old.random))])
     expansion.intercept = old.intercept or not _has_dot(right)
     formula, notes = expansion.formula(Sides(response, right))
     if absent := [term for term in expansion.removed_in_vain if term not in old.terms]:
+        if isinstance(node := absent[0].variables[0], RandomTerm):
+            present = f"It has {quoted(old.random)}." if old.random else "It has none."
+            raise node.span.error(f"The model has no random term `{node}`. {present}")
         old.find([term.label for term in absent])
     return _as_retyped(formula, old), notes
 
@@ -72,11 +87,18 @@ class _Expansion:
     def formula(self, sides: Sides) -> tuple[Formula, list[str]]:
         if sides.left is None:
             raise sides.right.span.error("The formula needs a response before `~`, as in `y ~ x`.")
-        terms, offsets = [], []
-        for term in map(self._term, sorted(self._model(sides.right), key=int.bit_count)):
+        terms, offsets, random = [], [], []
+        for term in self._terms(sides.right):
             match term.variables:
                 case (Call("offset") as offset,):
                     offsets.append(offset)
+                case (RandomTerm() as varying,):
+                    random.append(varying)
+                case _ if any(isinstance(v, RandomTerm) for v in term.variables):
+                    raise sides.right.span.error(
+                        "A random term cannot be part of an interaction. Join it with `+`; for a "
+                        "slope that varies by group, write `x + (1 + x | g)`."
+                    )
                 case _ if any(
                     isinstance(v, Call) and v.function == "offset" for v in term.variables
                 ):
@@ -87,7 +109,36 @@ class _Expansion:
                     )
                 case _:
                     terms.append(term)
-        return Formula(sides.left, tuple(terms), self.intercept, tuple(offsets)), self._notes
+        formula = Formula(sides.left, tuple(terms), self.intercept, tuple(offsets), tuple(random))
+        return formula, self._notes
+
+    def _terms(self, node: Node) -> list[Term]:
+        return [self._term(bits) for bits in sorted(self._model(node), key=int.bit_count)]
+
+    def _random(self, node: Brackets) -> list[RandomTerm]:
+        """As in lme4, `(1 | a/b)` and `(x || g)` are short for several terms."""
+        left, right, *others = node.inner.children
+        if _has_dot(node):
+            raise node.span.error("`.` cannot stand in a random term. Name the columns.")
+        effects = _Expansion([])
+        terms, groups = tuple(effects._terms(left)), _Expansion([])._terms(right)
+        self._notes += effects._notes
+        variables = [variable for term in (*terms, *groups) for variable in term.variables]
+        if others or any(isinstance(variable, RandomTerm) for variable in variables):
+            raise node.span.error(
+                "A random term has one `|`. For nested groups write `(1 | a/b)`, "
+                "and for crossed ones `(1 | a) + (1 | b)`."
+            )
+        if not groups:
+            raise right.span.error("After `|` comes the column that says which group a row is in.")
+        if not terms and not effects.intercept:
+            raise left.span.error("Nothing varies in this random term. Write `(1 | g)`.")
+        if any(is_call(variable, "offset") for variable in variables):
+            raise node.span.error("An offset cannot stand in a random term.")
+        sets = [(terms, effects.intercept)]
+        if isinstance(node.inner, Chain) and node.inner.links[0][0] == "||":
+            sets = [((), True)] * effects.intercept + [((term,), False) for term in terms]
+        return [RandomTerm(*each, group, span=node.span) for group in groups for each in sets]
 
     def _term(self, bits: int) -> Term:
         variables = []
@@ -111,6 +162,8 @@ class _Expansion:
                 return self._chain(node, adding)
             case Dot():
                 return _limited((_union(map(self._bit, t.variables)) for t in self._dot), node)
+            case Brackets(inner) if is_bar(inner):
+                return {self._bit(term): None for term in self._random(node)}
             case Brackets(inner) | Prefix("+", inner):
                 return self._model(inner, adding)
             case Prefix("-", operand):
@@ -133,9 +186,10 @@ class _Expansion:
                 model = self._power(model, chain, operand)
                 continue
             if operator not in ("+", "-", ":", "*", "/", "%in%"):
+                random = " A random term of `lme` goes in brackets: `y ~ x + (1 | g)`."
                 raise chain.span.error(
                     f"`{operator}` cannot join the terms of this model. "
-                    f"To use the result as a variable, write `I({chain})`."
+                    f"To use the result as a variable, write `I({chain})`.{random * is_bar(chain)}"
                 )
             other = self._model(operand, adding != (operator == "-"))
             # A side with no terms, as in `-1 * x` or `-a / b`, can make R drop the other silently.
@@ -161,7 +215,8 @@ class _Expansion:
         return model
 
     def _remove(self, unwanted: _Model, model: _Model, node: Node) -> None:
-        if len(unwanted) == 1 and not unwanted.keys() & model.keys() and not isinstance(node, Dot):
+        is_named = len(unwanted) == 1 or is_bar(unbracket(node))
+        if is_named and not unwanted.keys() & model.keys() and not isinstance(node, Dot):
             self.removed_in_vain += map(self._term, unwanted)
         for bits in unwanted:
             model.pop(bits, None)

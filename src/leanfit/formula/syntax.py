@@ -164,6 +164,11 @@ def is_call(node: Node, function: str) -> bool:
     return isinstance(node, Call) and node.function == function
 
 
+def is_bar(node: Node) -> bool:
+    """Whether a node is of the form `x | g` or `x || g`."""
+    return isinstance(node, Chain) and node.links[0][0] in ("|", "||")
+
+
 def unbracket(node: Node) -> Node:
     """What stands inside any brackets round a node."""
     while isinstance(node, Brackets):

@@ -49,6 +49,33 @@ class Term:
         return list(dict.fromkeys(n.name for node in self.variables for n in node.names()))
 
 
+@dataclass(frozen=True, eq=False)
+class RandomTerm(Node):
+    """Coefficients that vary together from group to group, as in `(1 + x | g)`."""
+
+    terms: tuple[Term, ...]
+    intercept: bool
+    group: Term
+
+    def _spell(self) -> str:
+        effects = [str(int(self.intercept)), *(term.label for term in self.terms)]
+        return f"({' + '.join(effects)} | {self.group})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RandomTerm) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    @property
+    def _key(self) -> tuple[frozenset[Term], bool, Term]:
+        return frozenset(self.terms), self.intercept, self.group
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(node for term in (*self.terms, self.group) for node in term.variables)
+
+
 @dataclass(frozen=True)
 class Formula:
     """A formula with its operators and `.` expanded, and its terms in R's order."""
@@ -57,19 +84,33 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool = True
     offsets: tuple[Call, ...] = ()
+    random: tuple[RandomTerm, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.response} ~ {self.right_side}"
 
     @property
     def right_side(self) -> str:
-        parts = [part.label for part in self.terms] + [part.label for part in self.offsets]
+        parts = [term.label for term in self.terms]
+        parts += [node.label for node in (*self.offsets, *self.random)]
         return " + ".join(parts if self.intercept else ["0", *parts]) or "1"
 
     @cached_property
     def predictors(self) -> tuple[Node, ...]:
         """The distinct variables of the terms."""
         return tuple({v.label: v for term in self.terms for v in term.variables}.values())
+
+    @cached_property
+    def variables(self) -> tuple[Node, ...]:
+        """All that a row must have to be used, with the response first."""
+        random = (node for term in self.random for node in term.children)
+        return tuple(dict.fromkeys([self.response, *self.predictors, *self.offsets, *random]))
+
+    @cached_property
+    def smooths(self) -> tuple[Call, ...]:
+        """The calls of `s`, wherever they stand."""
+        nodes = (node for variable in self.variables for node in variable.walk())
+        return tuple(node for node in nodes if isinstance(node, Call) and node.function == "s")
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
