@@ -11,6 +11,7 @@ import numpy as np
 
 from leanfit.data import Column, Factor, Table
 from leanfit.design.functions import LEARNING, PLAIN, unlisted
+from leanfit.design.smooths import Smooth
 from leanfit.design.transforms import Transform
 from leanfit.design.values import Value, infix, prefix
 from leanfit.errors import LeanfitError, quoted
@@ -73,6 +74,8 @@ class Evaluator:
         raise node.span.error("`.` stands for columns only as a term, on the right of `~`.")
 
     def _call(self, call: Call, rows: Rows) -> Value:
+        if isinstance(smooth := self.learned.get(call.label), Smooth):
+            return _at(call, smooth, *(self.column(node, rows) for node in smooth.request.inputs))
         function = PLAIN.get(call.function) or LEARNING.get(call.function)
         if function is None:
             raise call.span.error(str(unlisted(call.function)))

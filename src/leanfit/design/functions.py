@@ -90,4 +90,8 @@ def unlisted(name: str) -> LeanfitError:
     hint = f"Write `{bare}`." if bare in known else suggestion(name, known)
     if name == "Q":
         hint = "Put the column's name between backquotes."
+    if name == "s":
+        return LeanfitError("A smooth can only be a term in the formula of `gam`.")
+    if name in ("te", "ti", "t2", "bs", "ns", "lo"):
+        hint = "For a smooth curve or surface, use `gam` with `s(x)` or `s(x, z)`."
     return LeanfitError(f"`{name}` is not a function that a formula can use. {hint}")
