@@ -18,9 +18,10 @@ Places: TypeAlias = NDArray[np.intp]
 RowLabel: TypeAlias = Callable[[int], str]
 
 _MOST_POINTS = 5000
+_EXTREMES = 10  # at each end of a variable, which a sample always keeps
 _CELLS = 140  # along each axis; a cell is then smaller than the point that stands for it
 _DENSITY = LinearSegmentedColormap.from_list("density", [SKY, BLUE, "#04243A"])
-_TREND_ROWS = 50_000
+_TREND_ROWS, _TREND_BINS = 50_000, 1000
 _SPAN = 2 / 3
 
 
@@ -35,7 +36,28 @@ def complete(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats, Places]:
     return xs[places], ys[places], places
 
 
-def cloud(axes: Axes, x: Floats, y: Floats) -> str:
+def dot_style(count: int) -> tuple[float, float]:
+    """The area and the opacity that suit this many points."""
+    return (22, 0.8) if count <= 100 else (14, 0.6) if count <= 1000 else (8, 0.4)
+
+
+def jitter(count: int, width: float) -> Floats:
+    """Sideways shifts that part the points at one level."""
+    return np.random.default_rng(0).uniform(-width / 2, width / 2, count)
+
+
+def thinned(first: Floats, *others: Floats, most: int = _MOST_POINTS) -> Places:
+    """Every place, or a random sample of them together with the extremes of each array."""
+    if len(first) <= most:
+        return np.arange(len(first))
+    picked = [np.random.default_rng(0).choice(len(first), most, replace=False)]
+    for values in (first, *others):
+        order = np.argpartition(values, [_EXTREMES, -_EXTREMES])
+        picked += [order[:_EXTREMES], order[-_EXTREMES:]]
+    return np.unique(np.concatenate(picked))
+
+
+def cloud(axes: Axes, x: Floats, y: Floats, opacity: float = 1.0) -> str:
     """Scatter finite points, and return the footnote that they need, if any.
 
     Of many points, one is kept in each cell of a fine grid, shaded by the cell's count. A point
@@ -43,10 +65,10 @@ def cloud(axes: Axes, x: Floats, y: Floats) -> str:
     """
     axes.margins(0.06, 0.09)
     if len(x) <= _MOST_POINTS:
-        size, alpha = (22, 0.8) if len(x) <= 100 else (14, 0.6) if len(x) <= 1000 else (8, 0.4)
-        axes.scatter(x, y, s=size, color=BLUE, alpha=alpha, linewidths=0)
+        size, alpha = dot_style(len(x))
+        axes.scatter(x, y, s=size, color=BLUE, alpha=alpha * opacity, linewidths=0)
         return ""
-    cells = _bins(x) * _CELLS + _bins(y)
+    cells = _bins(_as_drawn(axes, x)) * _CELLS + _bins(y)
     counts = np.bincount(cells)
     member = np.zeros(len(counts), dtype=np.intp)
     member[cells] = np.arange(len(cells))
@@ -71,9 +93,10 @@ def trend(axes: Axes, x: Floats, y: Floats) -> None:
         grid, curve = x[first], np.bincount(level_of, y) / np.bincount(level_of)
     else:
         # The curve stops short of the far tails of a large sample, where it would be a guess.
-        low, high = np.quantile(x, [0.001, 0.999], method="nearest")
-        grid = np.linspace(low, high, 40)
-        curve = floats([_local_line(x - centre, y) for centre in grid])
+        drawn = _as_drawn(axes, x)
+        grid = np.linspace(*np.quantile(drawn, [0.001, 0.999], method="nearest"), 40)
+        curve = _local_lines(drawn, y, grid)
+        grid = grid if drawn is x else 10**grid
     halo = withStroke(linewidth=2.6, foreground="white")  # keeps it visible on a dense cloud
     axes.plot(grid, curve, color=VERMILION, linewidth=1.4, path_effects=[halo], scaley=False)
 
@@ -88,7 +111,8 @@ def name_extremes(
     (left, right), (bottom, ceiling) = axes.get_xlim(), axes.get_ylim()
     width, height = (72 * (inches - 1) for inches in panel_size(axes))
     # Positions are in typographic points, and rough, as the layout is not yet made.
-    across = width * (x[top] - left) / (right - left)
+    left, right = _as_drawn(axes, floats([left, right]))
+    across = width * (_as_drawn(axes, x[top]) - left) / (right - left)
     up = height * (y[top] - bottom) / (ceiling - bottom)
     taken = [(middle - 3, middle + 3, level) for middle, level in zip(across, up, strict=True)]
     for point, middle, level in zip(top, across, up, strict=True):
@@ -109,22 +133,32 @@ def name_extremes(
         )  # fmt: skip
 
 
+def _as_drawn(axes: Axes, x: Floats) -> Floats:
+    return np.log10(x) if axes.get_xscale() == "log" else x
+
+
 def _bins(values: Floats, count: int = _CELLS) -> Places:
     spread = np.ptp(values) or 1.0
     return np.asarray(np.rint((values - values.min()) / spread * (count - 1)), dtype=np.intp)
 
 
-def _local_line(offsets: Floats, y: Floats) -> float:
-    """The height at offset zero of a line fitted to the nearest points, with tricube weights."""
+def _local_lines(x: Floats, y: Floats, grid: Floats) -> Floats:
+    """The height at each of `grid` of a line fitted to the nearest points, with tricube weights."""
     nearest = int(_SPAN * len(y))
-    reach = 1.1 * np.partition(np.abs(offsets), nearest)[nearest]
-    if reach == 0:
-        return float(y[offsets == 0].mean())
-    near = np.abs(offsets) < reach
-    u, y = offsets[near] / reach, y[near]
-    weights = (1 - np.abs(u * u * u)) ** 3
-    weights /= weights.sum()
-    centre, level = np.sum(weights * u), np.sum(weights * y)
+    rows = x[:: max(1, len(x) // _TREND_BINS)]
+    at = min(nearest * len(rows) // len(x), len(rows) - 1)
+    reach = 1.1 * np.partition(np.abs(rows - grid[:, None]), at)[:, at, None]
+    counts = np.ones(len(x))
+    if len(x) > _TREND_BINS:
+        # The means of narrow bins give the same curve as the rows, for far less work.
+        bins = _bins(np.clip(x, grid[0], grid[-1]), _TREND_BINS)
+        counts = np.bincount(bins).astype(float)
+        x, y = (np.bincount(bins, values) / np.maximum(counts, 1) for values in (x, y))
+    u = np.clip((x - grid[:, None]) / np.maximum(reach, np.ptp(grid) / _TREND_BINS or 1), -1, 1)
+    weights = counts * (1 - np.abs(u * u * u)) ** 3
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    centre = (weights * u).sum(axis=1)
+    u -= centre[:, None]
     # The small constant flattens the line where the neighbours all share one value of x.
-    slope = np.sum(weights * (u - centre) * y) / (np.sum(weights * (u - centre) ** 2) + 1e-3)
-    return float(level - slope * centre)
+    slope = (weights * u) @ y / ((weights * u * u).sum(axis=1) + 1e-3)
+    return np.asarray(weights @ y - slope * centre)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
@@ -20,6 +21,9 @@ TITLE_SIZE, LABEL_SIZE, TICK_SIZE, NOTE_SIZE = 11.0, 10.0, 9.0, 8.0
 
 _SINGLE, _SHARED = (5.4, 3.8), (4.6, 3.6)  # inches for a panel alone, and for one of several
 _ROW, _MARGINS = 0.22, 1.2  # inches for a line of a list, and for the titles and ticks around it
+_NOTE_LINE = 0.14  # inches
+_KEY_ROWS = 15
+_SMALL = (3.2, 2.8)  # inches for a panel in a row of three or more
 _LEAST_PLOT = 3.2  # inches that long names must leave for the chart beside them
 _MOST_NAMES = 150  # along one axis; a longer list names every second item, or third
 
@@ -46,6 +50,17 @@ def panels(
     return figure, every
 
 
+def small_panels(count: int) -> tuple[Figure, list[Axes]]:
+    """A panel for each of several variables, three abreast if there are many."""
+    if count in (1, 2, 4):
+        return panels(count)
+    figure, every = panels(count, 3)
+    figure.set_size_inches(3 * _SMALL[0], math.ceil(count / 3) * _SMALL[1])
+    for axes in every:
+        axes.locator_params(nbins=5)
+    return figure, every
+
+
 def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Name the axes and the panel, with text that may be the user's."""
     width, height = panel_size(axes)
@@ -61,11 +76,32 @@ def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
 
 def footnote(axes: Axes, *lines: str) -> None:
     """Say under the chart what its marks mean. A legend inside it could hide a point."""
-    if text := "\n".join(line for line in lines if line):
+    if text := _wrapped(lines, 0.85 * panel_size(axes)[0]):
         axes.annotate(
             text, (0.5, 0), (0, -4), xycoords=axes.xaxis.label, textcoords="offset points",
             ha="center", va="top", size=NOTE_SIZE, color=GREY, **literal(),
         )  # fmt: skip
+
+
+def figure_note(figure: Figure, *lines: str) -> None:
+    """A footnote to all the panels. The figure grows to hold it."""
+    if text := _wrapped(lines, figure.get_figwidth()):
+        figure.supxlabel(text, size=NOTE_SIZE, color=GREY, **literal())
+        figure.set_figheight(figure.get_figheight() + _NOTE_LINE * (text.count("\n") + 1))
+
+
+def key(axes: Axes, handles: Sequence[Artist], names: Sequence[str], title: str) -> None:
+    """A legend beside the chart, where it hides no point. The figure grows to hold it."""
+    texts, heading = [fit(name, 1.6, NOTE_SIZE) for name in names], fit(title, 1.3, NOTE_SIZE, 2)
+    columns = math.ceil(len(texts) / _KEY_ROWS)
+    legend = axes.legend(
+        handles, texts, title=heading, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns,
+        fontsize=NOTE_SIZE, title_fontsize=NOTE_SIZE, frameon=False, alignment="left",
+        columnspacing=1, borderaxespad=0.2,
+    )  # fmt: skip
+    for text in (*legend.get_texts(), legend.get_title()):
+        text.set(color=INK, **literal())
+    _grow(axes, width=_LEAST_PLOT + 0.6 + columns * (_longest(texts) + 0.4))
 
 
 def say_empty(axes: Axes, reason: str) -> None:
@@ -118,6 +154,10 @@ def panel_size(axes: Axes) -> tuple[float, float]:
     rows, columns = _shape(axes)
     box = axes.figure.bbox
     return box.width / axes.figure.dpi / columns, box.height / axes.figure.dpi / rows
+
+
+def _wrapped(lines: Sequence[str], inches: float) -> str:
+    return "\n".join(fit(line, inches, NOTE_SIZE, 3) for line in lines if line)
 
 
 def _dress(axes: Axes) -> None:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from leanfit.data.table import NativeTable
+from leanfit.display import Picture
 from leanfit.kernels.influence import Influence
 from leanfit.models.fit import Fit, View
 from leanfit.models.prediction import Predictor
@@ -58,6 +59,16 @@ class Regression(Fit):
         return self.frame.table.extended(spread)
 
     def views(self) -> Mapping[str, View]:
-        from leanfit.models.plots.views import REGRESSION_VIEWS
+        from leanfit.models.plots.views import GLM_VIEWS, REGRESSION_VIEWS
 
-        return REGRESSION_VIEWS
+        return REGRESSION_VIEWS if self.family == "gaussian" else GLM_VIEWS
+
+    def pictures(self) -> list[Picture]:
+        from leanfit.models.plots.choice import model_pictures
+
+        return model_pictures(self)
+
+    def check_pictures(self) -> list[Picture]:
+        from leanfit.models.plots.choice import check_pictures
+
+        return check_pictures(self)
