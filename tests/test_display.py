@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from leanfit import display as d
+from leanfit.display.html import page_html
 from leanfit.errors import LeanfitError
 
 AWKWARD = "[/bold] :smile: \x1b[31m <b>&\n$a_b^$"
@@ -134,7 +135,7 @@ def test_a_narrow_encoding_keeps_the_columns_aligned(monkeypatch, encoding, head
 
 def test_html_escapes_everything():
     fragment = d.to_html(every_block(AWKWARD))
-    page = d.to_page(AWKWARD, [(AWKWARD, every_block(AWKWARD))], footer=AWKWARD)
+    page = page_html(d.Page(AWKWARD, [], [(AWKWARD, every_block(AWKWARD))], AWKWARD))
     for html in (fragment, page):
         assert "<b>" not in html
         assert "\x1b" not in html
@@ -148,7 +149,7 @@ def test_a_page_nests_headings_and_embeds_pictures():
 
     picture = d.Picture(Figure((1, 1)), 'A "plot"')
     parts = [d.Heading("Fit", 1), d.Heading("Part"), picture, picture]
-    page = d.to_page("Title", [("One", parts), ("Two", [d.Heading("Part")])])
+    page = page_html(d.Page("Title", [], [("One", parts), ("Two", [d.Heading("Part")])]))
     assert re.findall(r"<h(\d)>", page) == list("123423")
     assert page.count('class="lf-pictures"') == 1
     assert page.count("data:image/png;base64,iVBOR") == page.count("A &#34;plot&#34;") == 2
@@ -196,6 +197,6 @@ def test_a_bad_path_is_explained(tmp_path, name, cause):
 
 
 def test_import_is_cheap():
-    heavy = {"jinja2", "matplotlib", "rich.console"}
+    heavy = {"docx", "jinja2", "matplotlib", "numpy", "polars", "rich.console"}
     code = f"import sys, leanfit.display; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

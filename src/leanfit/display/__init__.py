@@ -1,4 +1,4 @@
-"""Tables and sentences, drawn for a terminal or as HTML. This layer knows no model."""
+"""Tables and sentences, drawn for a terminal, a notebook or a file. It knows no model."""
 
 from leanfit.display.blocks import (
     Block,
@@ -14,8 +14,8 @@ from leanfit.display.blocks import (
     Picture,
 )
 from leanfit.display.document import Document
-from leanfit.display.files import write_whole
-from leanfit.display.html import to_html, to_page
+from leanfit.display.files import require_writable, write_whole
+from leanfit.display.html import to_html
 from leanfit.display.numbers import (
     STARS_LEGEND,
     counts,
@@ -29,6 +29,7 @@ from leanfit.display.numbers import (
     stars,
 )
 from leanfit.display.pages import require_page_format, write_page
+from leanfit.display.tables import to_csv, to_grid
 from leanfit.display.terminal import show, to_text
 from leanfit.display.text import printable
 
@@ -56,10 +57,12 @@ __all__ = [
     "percents",
     "printable",
     "require_page_format",
+    "require_writable",
     "show",
     "stars",
+    "to_csv",
+    "to_grid",
     "to_html",
-    "to_page",
     "to_text",
     "write_page",
     "write_whole",

@@ -1,11 +1,14 @@
 """The pieces of a document. Results describe themselves in these, and renderers draw them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+ALARM = "Warning."  # opens an alarm on a page
+_DEEPEST = 6  # HTML and Markdown have no lower heading
 
 
 @dataclass(frozen=True)
@@ -87,3 +90,22 @@ class Page:
     lead: Sequence[Block]
     sections: Sequence[tuple[str, Sequence[Block]]]
     footer: str = ""
+
+    def flattened(self) -> list[Block]:
+        """The page as one run, in which the title has level 1 and each section level 2."""
+        blocks = [Heading(self.title, 1), *nested(self.lead, 2)]
+        for name, section in self.sections:
+            blocks += [Heading(name, 2), *nested(section, 3)]
+        return [*blocks, Paragraph(self.footer)]
+
+
+def nested(blocks: Iterable[Block], top: int) -> list[Block]:
+    """The blocks with their headings renumbered to start at `top` and to skip no level."""
+    above: list[int] = []
+    renumbered: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            above = [*(level for level in above if level < block.level), block.level]
+            block = replace(block, level=min(top + len(above) - 1, _DEEPEST))
+        renumbered.append(block)
+    return renumbered

@@ -26,6 +26,22 @@ class Document:
     def _repr_html_(self) -> str:
         return to_html(self.blocks)
 
+    def to_html(self) -> str:
+        """A fragment of HTML, with styles that touch nothing around it."""
+        return to_html(self.blocks)
+
+    def to_markdown(self) -> str:
+        """GitHub-flavoured Markdown."""
+        from leanfit.display.markdown import to_markdown
+
+        return to_markdown(self.blocks)
+
+    def to_latex(self) -> str:
+        """A fragment of LaTeX, whose tables need the booktabs package."""
+        from leanfit.display.latex import to_latex
+
+        return to_latex(self.blocks)
+
     def __contains__(self, phrase: str) -> bool:
         """Whether the text holds `phrase`, wherever its lines happen to break."""
         return " ".join(phrase.split()) in " ".join(str(self).split())

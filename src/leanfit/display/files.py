@@ -14,7 +14,7 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Write bytes or UTF-8 text. If that fails, a file already at `path` is left as it was."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     target = require_writable(path)
-    with _explained(path):
+    with explained(path):
         _replace(target, data)
 
 
@@ -22,14 +22,15 @@ def require_writable(path: str | os.PathLike[str]) -> Path:
     """The path with `~` expanded, if a file could be written there."""
     if not isinstance(path, str | os.PathLike):
         raise LeanfitError(f"`path` must be the name of a file, not a {type(path).__name__}.")
-    with _explained(path):
+    with explained(path):
         target = Path(path).expanduser()
         _require_writable(target)
     return target
 
 
 @contextmanager
-def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+def explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn a failure to write `path` into an error that names it and the cause."""
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:

@@ -1,11 +1,11 @@
-"""A grid fitted to a width in terminal cells. No digit is ever cut."""
+"""A grid fitted to a width in characters. No digit is ever cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from leanfit.display.blocks import Field
-from leanfit.display.text import width_of, wrap
+from leanfit.display.blocks import Field, Grid
+from leanfit.display.text import one_line, width_of, wrap
 
 _GAP = "  "
 _NARROWEST = 20  # text wrapped tighter than this is harder to read than a split grid
@@ -18,19 +18,38 @@ class Panel(NamedTuple):
     body: list[str]
 
 
+def shown(grid: Grid, clean: Callable[[str], str] = one_line) -> list[Field]:
+    """The fields that hold anything, with their text made safe."""
+    return [
+        Field(clean(field.header), list(map(clean, field.cells)), field.numeric)
+        for field in grid.fields
+        if field.header or any(field.cells)
+    ]
+
+
 def panels(fields: Sequence[Field], width: int) -> list[Panel]:
+    return [_panel(group, width) for group in split(fields, width)]
+
+
+def total_width(fields: Sequence[Field]) -> int:
+    return sum(map(natural_width, fields)) + len(_GAP) * (len(fields) - 1)
+
+
+def split(fields: Sequence[Field], width: int) -> list[Sequence[Field]]:
     """Wrap the text if that is enough. Otherwise split the fields, repeating the first."""
-    if _fits(fields, _widths(fields, width), width):
-        return [_panel(fields, width)]
+    if _fits(fields, column_widths(fields, width), width):
+        return [fields]
     label, *others = fields
-    label_width = min(_natural(label), max(width // 2, _NARROWEST))
+    label_width = min(natural_width(label), max(width // 2, _NARROWEST))
     groups: list[list[Field]] = [[]]
     for unit in _units(others):
         trial = [*groups[-1], *unit]
-        if groups[-1] and not _fits([label, *trial], [label_width, *map(_natural, trial)], width):
+        if groups[-1] and not _fits(
+            [label, *trial], [label_width, *map(natural_width, trial)], width
+        ):
             groups.append([])
         groups[-1] += unit
-    return [_panel([label, *group], width) for group in groups]
+    return [[label, *group] for group in groups]
 
 
 def _units(fields: Sequence[Field]) -> list[list[Field]]:
@@ -43,7 +62,7 @@ def _units(fields: Sequence[Field]) -> list[list[Field]]:
     return units
 
 
-def _natural(field: Field) -> int:
+def natural_width(field: Field) -> int:
     return max(map(width_of, [field.header, *field.cells]))
 
 
@@ -51,9 +70,9 @@ def _fits(fields: Sequence[Field], widths: Sequence[int], width: int) -> bool:
     return sum(widths) + len(_GAP) * (len(fields) - 1) <= width
 
 
-def _widths(fields: Sequence[Field], width: int) -> list[int]:
+def column_widths(fields: Sequence[Field], width: int) -> list[int]:
     """Narrow the widest fields of text until the grid fits, or they can give no more."""
-    natural = widths = [_natural(field) for field in fields]
+    natural = widths = [natural_width(field) for field in fields]
     for limit in range(width, _NARROWEST - 1, -1):
         if _fits(fields, widths, width):
             break
@@ -65,7 +84,7 @@ def _widths(fields: Sequence[Field], width: int) -> list[int]:
 
 
 def _panel(fields: Sequence[Field], width: int) -> Panel:
-    widths = _widths(fields, width)
+    widths = column_widths(fields, width)
 
     def lines(cells: Sequence[str]) -> list[str]:
         # A wrapped label hangs, so that its second line does not pass for a new row.

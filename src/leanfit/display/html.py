@@ -1,38 +1,35 @@
 """Blocks as HTML: a fragment for a notebook, or a whole page that needs no other file."""
 
-import base64
-import io
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from leanfit.display.blocks import Block, Field, Grid, Heading, Picture
-from leanfit.display.text import one_line, printable
+from leanfit.display.blocks import ALARM, Block, Field, Page, Picture, nested
+from leanfit.display.grids import column_widths, shown
+from leanfit.display.images import images_of
+from leanfit.display.numbers import unpadded
+from leanfit.display.text import one_line, printable, spans
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_DPI = 192  # twice the 96 pixels of a CSS inch, so that a picture is sharp on a dense screen
+_PAPER_WIDTH = 100  # characters of a table that cross a printed page
 _WIDEST_HALF = 7.0  # inches; a wider figure would be unreadable in half of a page
 _LONG_TEXT = 28  # characters; a column of shorter text is never wrapped
 
 
 def to_html(blocks: Iterable[Block]) -> str:
     """A fragment whose styles touch nothing around it, and follow the notebook's theme."""
-    return _environment().get_template("fragment.html").render(blocks=list(blocks))
+    blocks = list(blocks)
+    template = _environment().get_template("fragment.html")
+    return template.render(blocks=blocks, images=images_of(blocks))
 
 
-def to_page(
-    title: str,
-    sections: Sequence[tuple[str, Sequence[Block]]],
-    lead: Sequence[Block] = (),
-    footer: str = "",
-) -> str:
-    """A self-contained page: the title, the lead, then each section under its name."""
+def page_html(page: Page) -> str:
+    """A self-contained page: the title, the lead, the contents, then the sections."""
     template = _environment().get_template("page.html")
-    return template.render(title=title, sections=sections, lead=lead, footer=footer)
+    return template.render(page=page, images=images_of(page.flattened()))
 
 
 @cache
@@ -51,13 +48,14 @@ def _environment() -> "Environment":
         printable=printable,
         one_line=one_line,
         runs=_runs,
-        top_level=_top_level,
-        split_names=_split_names,
+        nested=nested,
+        spans=spans,
+        shown=shown,
         rows=_rows,
         style=_style,
-        aligned=_aligned,
-        png=_png,
+        print_scale=_print_scale,
     )
+    environment.globals["alarm"] = ALARM
     environment.tests["wide"] = _is_wide
     return environment
 
@@ -67,17 +65,9 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
 
 
-def _top_level(blocks: Sequence[Block]) -> int:
-    return min((block.level for block in blocks if isinstance(block, Heading)), default=1)
-
-
-def _split_names(text: str) -> list[str]:
-    """Words and backquoted names in turn, starting with words."""
-    return re.split(r"`([^`\n]+)`", text)
-
-
-def _rows(grid: Grid) -> list[tuple[str, ...]]:
-    return list(zip(*(field.cells for field in grid.fields), strict=True))
+def _rows(fields: Sequence[Field]) -> list[tuple[str, ...]]:
+    columns = (map(_aligned, field.cells) if field.numeric else field.cells for field in fields)
+    return list(zip(*columns, strict=True))
 
 
 def _style(field: Field) -> str:
@@ -88,20 +78,15 @@ def _style(field: Field) -> str:
 
 def _aligned(cell: str) -> str:
     """Turn the padding that aligns points into spaces as wide as a point and as digits."""
-    text = cell.rstrip(" ")
-    padding = "\N{FIGURE SPACE}" * (len(cell) - len(text))
-    if padding and "." not in text:
-        padding = "\N{PUNCTUATION SPACE}" + padding[1:]
-    return text + padding
+    text, padding = unpadded(cell)
+    return text + padding.replace(".", "\N{PUNCTUATION SPACE}").replace("0", "\N{FIGURE SPACE}")
+
+
+def _print_scale(fields: Sequence[Field]) -> float:
+    """How far a table must shrink to fit on paper, which cannot scroll."""
+    width = sum(column_widths(fields, _PAPER_WIDTH)) + 2 * len(fields)
+    return round(min(1, _PAPER_WIDTH / width), 2)
 
 
 def _is_wide(picture: Picture) -> bool:
     return picture.figure.get_figwidth() > _WIDEST_HALF
-
-
-def _png(picture: Picture) -> dict[str, object]:
-    """The picture's bytes in base64, and its size in CSS pixels."""
-    buffer = io.BytesIO()
-    picture.figure.savefig(buffer, format="png", dpi=_DPI, metadata={"Software": None})
-    width, height = (round(inches * _DPI / 2) for inches in picture.figure.get_size_inches())
-    return {"data": base64.b64encode(buffer.getvalue()).decode(), "width": width, "height": height}

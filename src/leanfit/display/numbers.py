@@ -83,6 +83,13 @@ def labels(header: str, texts: Iterable[object]) -> Field:
     return Field(header, tuple("" if text is None else str(text) for text in texts), numeric=False)
 
 
+def unpadded(cell: str) -> tuple[str, str]:
+    """A cell without the spaces that align its point, and what they stand for, such as ".00"."""
+    text = cell.rstrip(" ")
+    padding = "0" * (len(cell) - len(text))
+    return text, "." + padding[1:] if padding and "." not in text else padding
+
+
 def _float(value: Value) -> float:
     return math.nan if value is None else float(value)
 

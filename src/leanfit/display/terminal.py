@@ -9,13 +9,12 @@ from leanfit.display.blocks import (
     Bullets,
     Code,
     Facts,
-    Field,
     Grid,
     Heading,
     Note,
     Paragraph,
 )
-from leanfit.display.grids import panels
+from leanfit.display.grids import panels, shown
 from leanfit.display.text import (
     encodable,
     one_line,
@@ -103,11 +102,7 @@ class _Layout:
         return []
 
     def _grid(self, grid: Grid) -> list[_Line]:
-        fields = [
-            Field(self._cell(field.header), list(map(self._cell, field.cells)), field.numeric)
-            for field in grid.fields
-            if field.header or any(field.cells)
-        ]
+        fields = shown(grid, self._cell)
         lines = _styled(self._prose(grid.caption), "bold")
         for place, panel in enumerate(panels(fields, self.width)):
             if place:

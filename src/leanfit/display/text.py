@@ -4,8 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-# Controls, line separators, the marks that reverse reading order, and lone surrogates.
-_ACTIVE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line separators, the marks that reverse reading order, and what XML cannot hold.
+_ACTIVE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+# A name stands alone. In log(`a b`) or `a b`:c the backquotes are part of a formula, and stay.
+_NAME = re.compile(r"""(?<![^\s(\["“/–—])(?<!\w\()`([^`]+)`(?![\w`\[]|:\S)""")
 _STAND_INS = {
     "²": "^2", "³": "^3", "×": "x", "·": "*", "−": "-", "–": "-", "—": "--", "±": "+/-",
     "≤": "<=", "≥": ">=", "≈": "~", "…": "...", "→": "->", "’": "'", "“": '"', "”": '"',
@@ -25,6 +29,12 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Like `printable`, for a place where a newline would break the layout."""
     return printable(text).replace("\n", r"\n")
+
+
+def spans(text: str) -> list[tuple[str, bool]]:
+    """Printable prose in pieces, each with whether it is a name that stood between backquotes."""
+    parts = enumerate(_NAME.split(printable(text)))
+    return [(one_line(part), True) if n % 2 else (part, False) for n, part in parts if part]
 
 
 def encodable(text: str, encoding: str) -> str:
