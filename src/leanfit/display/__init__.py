@@ -26,6 +26,7 @@ from leanfit.display.numbers import (
     p_values,
     percent,
     percents,
+    remarks,
     stars,
 )
 from leanfit.display.pages import require_page_format, write_page
@@ -56,6 +57,7 @@ __all__ = [
     "percent",
     "percents",
     "printable",
+    "remarks",
     "require_page_format",
     "require_writable",
     "show",

@@ -61,6 +61,7 @@ class Field:
     header: str
     cells: Sequence[str]
     numeric: bool = True  # numbers align right and never wrap
+    is_prose: bool = False  # each cell is written as a paragraph is
 
 
 @dataclass(frozen=True)

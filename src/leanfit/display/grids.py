@@ -1,6 +1,7 @@
 """A grid fitted to a width in characters. No digit is ever cut."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ from leanfit.display.blocks import Field, Grid
 from leanfit.display.text import one_line, width_of, wrap
 
 _GAP = "  "
+_UNDER = "    "  # the indent of a remark under its row
 _NARROWEST = 20  # text wrapped tighter than this is harder to read than a split grid
+_NARROWEST_PROSE = 40
 
 
 class Panel(NamedTuple):
@@ -21,13 +24,20 @@ class Panel(NamedTuple):
 def shown(grid: Grid, clean: Callable[[str], str] = one_line) -> list[Field]:
     """The fields that hold anything, with their text made safe."""
     return [
-        Field(clean(field.header), list(map(clean, field.cells)), field.numeric)
+        replace(field, header=clean(field.header), cells=list(map(clean, field.cells)))
         for field in grid.fields
         if field.header or any(field.cells)
     ]
 
 
 def panels(fields: Sequence[Field], width: int) -> list[Panel]:
+    if len(fields) > 1 and fields[-1].is_prose:
+        *others, prose = fields
+        room = column_widths(fields, width)[-1]
+        is_cramped = room < min(natural_width(prose), _NARROWEST_PROSE)
+        if is_cramped or len(split(fields, width)) > 1:
+            *earlier, last = split(others, width)
+            return [*(_panel(group, width) for group in earlier), _panel(last, width, prose.cells)]
     return [_panel(group, width) for group in split(fields, width)]
 
 
@@ -83,7 +93,8 @@ def column_widths(fields: Sequence[Field], width: int) -> list[int]:
     return widths
 
 
-def _panel(fields: Sequence[Field], width: int) -> Panel:
+def _panel(fields: Sequence[Field], width: int, remarks: Sequence[str] = ()) -> Panel:
+    """The fields side by side, with any remarks each under its row."""
     widths = column_widths(fields, width)
 
     def lines(cells: Sequence[str]) -> list[str]:
@@ -99,9 +110,10 @@ def _panel(fields: Sequence[Field], width: int) -> Panel:
 
     headers = [field.header for field in fields]
     rows = zip(*(field.cells for field in fields), strict=True)
-    return Panel(
-        lines(headers) if any(headers) else [], [line for row in rows for line in lines(row)]
-    )
+    body = [lines(row) for row in rows]
+    for row_lines, remark in zip(body, remarks, strict=False):
+        row_lines += wrap(remark, width, _UNDER, _UNDER) if remark else []
+    return Panel(lines(headers) if any(headers) else [], [line for row in body for line in row])
 
 
 def _pad(cell: str, width: int, field: Field) -> str:

@@ -9,7 +9,7 @@ from leanfit.display.blocks import ALARM, Block, Field, Page, Picture, nested
 from leanfit.display.grids import column_widths, shown
 from leanfit.display.images import images_of
 from leanfit.display.numbers import unpadded
-from leanfit.display.text import one_line, printable, spans
+from leanfit.display.text import one_line, printable, spans, terms_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -50,6 +50,7 @@ def _environment() -> "Environment":
         runs=_runs,
         nested=nested,
         spans=spans,
+        terms=terms_of,
         shown=shown,
         rows=_rows,
         style=_style,
@@ -73,6 +74,8 @@ def _rows(fields: Sequence[Field]) -> list[tuple[str, ...]]:
 def _style(field: Field) -> str:
     if field.numeric:
         return "lf-number"
+    if field.is_prose:
+        return "lf-long lf-prose"
     return "lf-long" if any(len(cell) > _LONG_TEXT for cell in field.cells) else "lf-short"
 
 

@@ -19,13 +19,14 @@ from leanfit.display.blocks import (
 from leanfit.display.grids import column_widths, natural_width, shown, split, total_width
 from leanfit.display.latex_text import escaped
 from leanfit.display.numbers import unpadded
-from leanfit.display.text import one_line, printable, spans
+from leanfit.display.text import code_lines, one_line, spans
 
 # The characters that cross a page of the article class, in its usual type and in small type.
 _ROOMY, _WIDTH = 64, 80
+_CODE_WIDTH = 72
 _MOST_ROWS = 40  # a longer table may need a second page
 _HEADINGS = {1: "subsection", 2: "subsubsection"}
-_PACKAGES = {r"\toprule": "booktabs", r"\begin{longtable}": "longtable"}
+_PACKAGES = {r"\toprule": "booktabs", r"\arraybackslash": "array", r"\endhead": "longtable"}
 _LAST_LATIN = "\u017f"
 
 
@@ -51,7 +52,7 @@ def _block(block: Block) -> str:
         case Bullets(points):
             return _within("itemize", "\n".join(rf"\item {_prose(text)}" for text in points))
         case Code(text) if text:
-            lines = (escaped(line) or "~" for line in printable(text).splitlines())
+            lines = (escaped(line) or "~" for line in code_lines(block, _CODE_WIDTH))
             return _within("flushleft", "\\ttfamily\\small\n" + "\\\\\n".join(lines))
         case Facts(items):
             facts = (
@@ -100,17 +101,20 @@ def _table(fields: Sequence[Field]) -> str:
     head = [r"\toprule"]
     if any(field.header for field in fields):
         head += [_row(escaped(field.header) for field in fields), r"\midrule"]
-    cells = (map(_number if field.numeric else escaped, field.cells) for field in fields)
-    rows = [_row(row) for row in zip(*cells, strict=True)]
+    rows = [_row(row) for row in zip(*map(_cells, fields), strict=True)]
     if len(rows) > _MOST_ROWS:
         lines = [*head, r"\endhead", r"\bottomrule", r"\endfoot", *rows]
         return _within("longtable", "\n".join(lines), f"{{{columns}}}")
     return _within("tabular", "\n".join([*head, *rows, r"\bottomrule"]), f"{{{columns}}}")
 
 
+def _cells(field: Field) -> Iterable[str]:
+    return map(_number if field.numeric else _prose if field.is_prose else escaped, field.cells)
+
+
 def _column(field: Field, width: int) -> str:
     if width < natural_width(field):
-        return rf"p{{{width / _WIDTH:.2f}\linewidth}}"
+        return rf">{{\raggedright\arraybackslash}}p{{{width / _WIDTH:.2f}\linewidth}}"
     return "r" if field.numeric else "l"
 
 

@@ -20,7 +20,7 @@ from leanfit.display.blocks import (
 )
 from leanfit.display.grids import shown
 from leanfit.display.images import images_of
-from leanfit.display.text import one_line, printable, spans, width_of
+from leanfit.display.text import code_lines, one_line, spans, width_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,6 +31,7 @@ _MARKUP = re.compile(
 )
 _OPENS_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=>:]))", re.MULTILINE)
 _LOST_SPACE = re.compile(r"^ | $|(?<= ) ", re.MULTILINE)
+_CODE_WIDTH = 88  # a fenced block scrolls, and does not wrap
 _WIDEST_PADDING = 40  # characters; one long cell should not stretch every line of the source
 
 
@@ -56,7 +57,7 @@ def _block(block: Block, links: Mapping["Figure", str]) -> str:
         case Bullets(points):
             return "\n".join(_indented(_prose(text), "- ", "  ") for text in points)
         case Code(text, language):
-            return text and _fenced(printable(text), language or "text")
+            return text and _fenced("\n".join(code_lines(block, _CODE_WIDTH)), language or "text")
         case Facts(items):
             facts = (f"{_cell(name)}: **{_cell(v.strip())}**" for name, v in items.items() if v)
             return _OPENS_BLOCK.sub(r"\1\\", " · ".join(facts))
@@ -75,6 +76,14 @@ def _escaped(text: str) -> str:
 
 def _cell(text: str) -> str:
     return _LOST_SPACE.sub("&nbsp;", _escaped(one_line(text)))
+
+
+def _remark(text: str) -> str:
+    # In a table, even a name's bars must be escaped.
+    return "".join(
+        _name(part).replace("|", r"\|") if is_name else _escaped(part)
+        for part, is_name in spans(text)
+    )
 
 
 def _prose(text: str) -> str:
@@ -98,7 +107,7 @@ def _indented(text: str, first: str, rest: str) -> str:
 
 def _fenced(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n".join([fence + language, text.removesuffix("\n"), fence])
+    return "\n".join([fence + language, text, fence])
 
 
 def _table(fields: list[Field]) -> str:
@@ -107,8 +116,8 @@ def _table(fields: list[Field]) -> str:
 
 def _column(field: Field) -> list[str]:
     """The header, the rule and the cells, padded so that the source reads as a table too."""
-    cells = [_cell(cell.strip() if field.numeric else cell) for cell in field.cells]
-    texts = [_cell(field.header), *cells]
+    cells = map(str.strip, field.cells) if field.numeric else field.cells
+    texts = [_cell(field.header), *map(_remark if field.is_prose else _cell, cells)]
     width = min(max(3, *map(width_of, texts)), _WIDEST_PADDING)
     gaps = (" " * (width - width_of(text)) for text in texts)
     header, *body = (

@@ -83,6 +83,11 @@ def labels(header: str, texts: Iterable[object]) -> Field:
     return Field(header, tuple("" if text is None else str(text) for text in texts), numeric=False)
 
 
+def remarks(header: str, texts: Iterable[str]) -> Field:
+    """A column of sentences. As a grid's last, it goes under each row where room is short."""
+    return Field(header, tuple(texts), numeric=False, is_prose=True)
+
+
 def unpadded(cell: str) -> tuple[str, str]:
     """A cell without the spaces that align its point, and what they stand for, such as ".00"."""
     text = cell.rstrip(" ")

@@ -1,6 +1,5 @@
 """Plain columns as a grid to read, or as CSV that a spreadsheet shows and never runs."""
 
-import math
 from typing import TYPE_CHECKING
 
 from leanfit.display.blocks import Field, Grid
@@ -37,7 +36,8 @@ def to_csv(columns: "Columns") -> str:
         return ""
     names = _guarded(pl.Series([column.name for column in series]))
     header = ",".join('"{}"'.format(name.replace('"', '""')) for name in names)
-    body = pl.DataFrame([_safe(column).alias(str(n)) for n, column in enumerate(series)])
+    safe = (_guarded(column) if column.dtype == pl.String else column for column in series)
+    body = pl.DataFrame({str(place): column for place, column in enumerate(safe)})
     # Only inside quotes is a tab or a semicolon sure not to start a new cell.
     return f"{header}\n{body.write_csv(include_header=False, quote_style='non_numeric')}"
 
@@ -50,13 +50,6 @@ def _field(column: "Series") -> Field:
         return p_values(name, values)
     is_whole = ((column == column.round()) & (column.abs() < _EXACT)).all()
     return counts(name, values) if is_whole else numbers(name, values)
-
-
-def _safe(column: "Series") -> "Series":
-    # A spreadsheet takes -inf for a formula.
-    if column.dtype.is_float() and (column == -math.inf).any():
-        column = column.cast(str)
-    return _guarded(column) if column.dtype.to_python() is str else column
 
 
 def _guarded(texts: "Series") -> "Series":

@@ -89,11 +89,7 @@ class _Layout:
             case Code(text, language) if language:
                 return _styled(self._safe(text).splitlines())
             case Code(text):
-                return _styled(
-                    line
-                    for formula in self._safe(text).splitlines()
-                    for line in wrap_terms(formula, self.width, "  ", "      ")
-                )
+                return _styled(wrap_terms(self._safe(text), self.width, "  "))
             case Facts(items):
                 facts = (self._cell(f"{name}: {value}") for name, value in items.items() if value)
                 return _styled(wrap_items(facts, self.width, gap="   "))

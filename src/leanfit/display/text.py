@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from leanfit.display.blocks import Code
+
 # Controls, line separators, the marks that reverse reading order, and what XML cannot hold.
 _ACTIVE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -60,15 +62,30 @@ def wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
     return _fill(text.split(" "), width, first, rest)
 
 
-def wrap_terms(formula: str, width: int, first: str, rest: str) -> list[str]:
-    """Break a formula before a + or - that stands outside all brackets and quotes."""
+def wrap_terms(formulas: str, width: int, indent: str = "") -> list[str]:
+    """Break each line between its terms. What runs over is indented further."""
+    return [
+        line
+        for formula in formulas.splitlines()
+        for line in _fill(terms_of(formula), width, indent, indent + "    ")
+    ]
+
+
+def terms_of(formula: str) -> list[str]:
+    """A formula cut before each + or - that stands outside all brackets and quotes."""
     terms, start, depth = [], 0, 0
     for match in _TERM_TOKENS.finditer(formula):
         depth += (match[0] in ("(", "[")) - (match[0] in (")", "]"))
         if match[0] == " " and depth <= 0:
             terms.append(formula[start : match.start()])
             start = match.end()
-    return _fill([*terms, formula[start:]], width, first, rest)
+    return [*terms, formula[start:]]
+
+
+def code_lines(code: Code, width: int) -> list[str]:
+    """A script's own lines, or a formula's fitted to the width."""
+    text = printable(code.text)
+    return text.splitlines() if code.language else wrap_terms(text, width)
 
 
 def wrap_items(items: Iterable[str], width: int, gap: str) -> list[str]:

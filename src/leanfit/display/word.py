@@ -21,11 +21,12 @@ from leanfit.display.blocks import (
 )
 from leanfit.display.grids import shown
 from leanfit.display.images import images_of
-from leanfit.display.text import one_line, printable, spans
+from leanfit.display.text import code_lines, one_line, spans
 from leanfit.display.word_styles import TEXT_HEIGHT, TEXT_WIDTH, new_document
 from leanfit.display.word_tables import tables
 
 _POINTS = 72 * 0.85  # to an inch of a figure, so that its labels are no larger than the text
+_CODE_WIDTH = 84  # characters
 _TALLEST = TEXT_HEIGHT - 80  # leaves room for a heading and a caption
 
 
@@ -60,7 +61,7 @@ class _Writer:
                 for text in points:
                     self._prose(text, "List Bullet")
             case Code(text) if text:
-                self._paragraph("Code").add_run(printable(text).removesuffix("\n"))
+                self._paragraph("Code").add_run("\n".join(code_lines(block, _CODE_WIDTH)))
             case Facts(items):
                 self._facts({name: value for name, value in items.items() if value})
             case Grid():

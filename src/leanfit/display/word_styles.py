@@ -76,7 +76,8 @@ def _set_styles(document: Document) -> None:
     style("Title", 22, 0, 12, _NAVY)
     for level, size in enumerate((15, 12, 11), 1):
         style(f"Heading {level}", size, 22 - 4 * level, 5, _NAVY)
-    style("Caption", 9.5, 4, 8, _GREY).font.bold = False
+    legend = style("Caption", 9.5, 4, 8, _GREY)
+    legend.font.bold, legend.paragraph_format.alignment = False, WD_ALIGN_PARAGRAPH.CENTER
     style("Table Note", 8.5, 0, 10, _GREY).paragraph_format.space_before = Pt(3)
     style("Table Text", TABLE_SIZE, 1, 1).paragraph_format.line_spacing = 1
     caption = style("Table Caption", 10, 8, 3)
