@@ -8,6 +8,8 @@ from leanfit.display import Block
 # "doubtful" asks for a look. "problem" says that the result cannot be trusted as it stands.
 Verdict: TypeAlias = Literal["ok", "doubtful", "problem", "unchecked"]
 
+FEWEST_DF = 10  # with fewer, a test that finds nothing has shown nothing
+
 
 class Finding(NamedTuple):
     check: str  # in snake case, such as "equal_variance"
@@ -17,6 +19,7 @@ class Finding(NamedTuple):
     statistic: float = math.nan
     p_value: float = math.nan
     details: tuple[Block, ...] = ()  # such as a table of the rows at fault
+    method: str = ""  # what the statistic is, such as "Shapiro-Wilk W"
 
     @property
     def title(self) -> str:
@@ -25,3 +28,24 @@ class Finding(NamedTuple):
     @property
     def is_concern(self) -> bool:
         return self.verdict in ("doubtful", "problem")
+
+
+class Limits(NamedTuple):
+    """The sizes from which a departure is worth a look, and does harm."""
+
+    notable: float
+    serious: float
+
+    def verdict(self, size: float, p_value: float, df: float = math.inf) -> Verdict:
+        """A departure must be both too large to ignore and too clear to be chance."""
+        if size >= self.serious and p_value < 0.05:
+            return "problem" if p_value < 0.001 else "doubtful"
+        if size >= self.notable and p_value < 0.01:
+            return "doubtful"
+        return "ok" if df >= FEWEST_DF else "unchecked"
+
+
+def too_few(df: float) -> str:
+    """Why a check that found nothing is unchecked."""
+    degrees = "degree" if df == 1 else "degrees"
+    return f"With {df:.0f} residual {degrees} of freedom, even a large departure could hide."

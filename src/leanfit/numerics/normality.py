@@ -1,5 +1,6 @@
 """The statistics of the tests of normality, and their null distributions."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -8,31 +9,65 @@ from scipy import special
 from leanfit.numerics.arrays import Floats
 
 SHAPIRO_MOST = 5_000
+_SHAPIRO_SMALL = 11
+_SHAPIRO_ENDS = (
+    (-3.582633, 5.682633, -1.752461, -0.293762, 0.042981, 0.0),
+    (-2.706056, 4.434685, -2.071190, -0.147981, 0.221157, 0.0),
+)
 # Dallal and Wilkinson's formula holds below this p, and scales larger samples to this size.
 _TAIL, _REFERENCE_SIZE = 0.1, 100
 
 
 def shapiro_wilk(x: Floats) -> tuple[float, float]:
-    """W and its p-value."""
-    from scipy import stats
-
-    centred = x - np.median(x)
-    statistic, p_value = stats.shapiro(centred / np.abs(centred).max())
-    return float(statistic), float(p_value)
+    """W and its p-value, by Royston's (1992) method. SciPy's takes far longer to load."""
+    n, ordered = len(x), np.sort(x)
+    ordered = (ordered - ordered[n // 2]) / (ordered[-1] - ordered[0])
+    ordered -= ordered.mean()
+    statistic = min(float((_shapiro_weights(n) @ ordered) ** 2 / (ordered @ ordered)), 1.0)
+    if n == 3:
+        return statistic, min(max(6 / math.pi * math.asin(statistic**0.5) - 2, 0.0), 1.0)
+    gap = math.log(max(1 - statistic, 1e-300))
+    if n <= _SHAPIRO_SMALL:
+        gap = -math.log(max(_shapiro_bound(n) - gap, 1e-300))
+    mean, sd = _shapiro_moments(n)
+    return statistic, float(special.ndtr((mean - gap) / sd))
 
 
 def shapiro_critical(n: int, alpha: float) -> float:
-    """The W at or below which the test rejects, by Royston's (1992) normalising transform."""
+    """The W at or below which the test rejects."""
     if n == 3:
         return float(np.sin(np.pi / 3 + alpha * np.pi / 6) ** 2)
-    z = -special.ndtri(alpha)
-    if n <= 11:
+    mean, sd = _shapiro_moments(n)
+    gap = mean - sd * special.ndtri(alpha)
+    return 1 - math.exp(_shapiro_bound(n) - math.exp(-gap) if n <= _SHAPIRO_SMALL else gap)
+
+
+@lru_cache(maxsize=16)
+def _shapiro_weights(n: int) -> Floats:
+    """Normal scores at unit length, with a correction to the outermost."""
+    if n == 3:
+        return np.array([-1.0, 0.0, 1.0]) / math.sqrt(2)
+    scores = special.ndtri((np.arange(n) + 0.625) / (n + 0.25))
+    scores /= math.sqrt(scores @ scores)
+    count = 2 if n > 5 else 1
+    ends = scores[-count:] + [np.polyval(curve, n**-0.5) for curve in _SHAPIRO_ENDS[-count:]]
+    inner = scores[count:-count]
+    inner = inner * math.sqrt((1 - 2 * ends @ ends) / (inner @ inner))
+    return np.concatenate([-ends[::-1], inner, ends])
+
+
+@lru_cache(maxsize=16)
+def _shapiro_moments(n: int) -> tuple[float, float]:
+    """The mean and standard deviation of the transform that makes W normal."""
+    if n <= _SHAPIRO_SMALL:
         mean = np.polyval([-0.0006714, 0.025054, -0.39978, 0.544], n)
-        sd = np.exp(np.polyval([-0.0020322, 0.062767, -0.77857, 1.3822], n))
-        return float(1 - np.exp(0.459 * n - 2.273 - np.exp(-(mean + sd * z))))
-    mean = np.polyval([0.0038915, -0.083751, -0.31082, -1.5861], np.log(n))
-    sd = np.exp(np.polyval([0.0030302, -0.082676, -0.4803], np.log(n)))
-    return float(1 - np.exp(mean + sd * z))
+        return float(mean), math.exp(np.polyval([-0.0020322, 0.062767, -0.77857, 1.3822], n))
+    mean = np.polyval([0.0038915, -0.083751, -0.31082, -1.5861], math.log(n))
+    return float(mean), math.exp(np.polyval([0.0030302, -0.082676, -0.4803], math.log(n)))
+
+
+def _shapiro_bound(n: int) -> float:
+    return 0.459 * n - 2.273
 
 
 def omnibus(x: Floats) -> float:
