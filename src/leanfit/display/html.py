@@ -9,12 +9,12 @@ from leanfit.display.blocks import ALARM, Block, Field, Page, Picture, nested
 from leanfit.display.grids import column_widths, shown
 from leanfit.display.images import images_of
 from leanfit.display.numbers import unpadded
-from leanfit.display.text import one_line, printable, spans, terms_of
+from leanfit.display.text import one_line, printable, spans, terms_of, width_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_PAPER_WIDTH = 100  # characters of a table that cross a printed page
+_PAPER_WIDTH = 88  # digits that cross a printed page, in the widest of the usual fonts
 _WIDEST_HALF = 7.0  # inches; a wider figure would be unreadable in half of a page
 _LONG_TEXT = 28  # characters; a column of shorter text is never wrapped
 
@@ -57,7 +57,7 @@ def _environment() -> "Environment":
         print_scale=_print_scale,
     )
     environment.globals["alarm"] = ALARM
-    environment.tests["wide"] = _is_wide
+    environment.tests.update(wide=_is_wide, long=_is_long)
     return environment
 
 
@@ -76,7 +76,11 @@ def _style(field: Field) -> str:
         return "lf-number"
     if field.is_prose:
         return "lf-long lf-prose"
-    return "lf-long" if any(len(cell) > _LONG_TEXT for cell in field.cells) else "lf-short"
+    return "lf-long" if any(map(_is_long, field.cells)) else "lf-short"
+
+
+def _is_long(text: str) -> bool:
+    return width_of(text) > _LONG_TEXT
 
 
 def _aligned(cell: str) -> str:

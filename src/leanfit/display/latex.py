@@ -23,7 +23,7 @@ from leanfit.display.text import code_lines, one_line, spans
 
 # The characters that cross a page of the article class, in its usual type and in small type.
 _ROOMY, _WIDTH = 64, 80
-_CODE_WIDTH = 72
+_CODE_WIDTH, _LONG_NAME = 72, 24
 _MOST_ROWS = 40  # a longer table may need a second page
 _HEADINGS = {1: "subsection", 2: "subsubsection"}
 _PACKAGES = {r"\toprule": "booktabs", r"\arraybackslash": "array", r"\endhead": "longtable"}
@@ -73,13 +73,18 @@ def _prose(text: str) -> str:
 
 
 def _name(text: str) -> str:
-    return rf"\texttt{{{escaped(text)}}}"
+    return rf"\texttt{{{_label(text)}}}"
+
+
+def _label(text: str) -> str:
+    """TeX would let the name of a long interaction run into the margin."""
+    return escaped(text).replace(":", r":\allowbreak{}" if len(text) > _LONG_NAME else ":")
 
 
 def _words(text: str) -> str:
     # The space after a name is an ordinary one, at which a line may break.
     lines = (re.sub("^~", " ", escaped(line)) for line in text.split("\n"))
-    return "\\leavevmode\\newline\n".join(lines)
+    return "\\leavevmode\\\\\n".join(lines)
 
 
 def _grid(grid: Grid) -> str:
@@ -109,7 +114,7 @@ def _table(fields: Sequence[Field]) -> str:
 
 
 def _cells(field: Field) -> Iterable[str]:
-    return map(_number if field.numeric else _prose if field.is_prose else escaped, field.cells)
+    return map(_number if field.numeric else _prose if field.is_prose else _label, field.cells)
 
 
 def _column(field: Field, width: int) -> str:

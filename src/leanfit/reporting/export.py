@@ -10,7 +10,6 @@ from leanfit.data.sources import Data, as_table, is_table
 from leanfit.display import (
     Block,
     Document,
-    Field,
     Grid,
     Heading,
     Page,
@@ -41,7 +40,7 @@ def export(result: Result | Document | Data, path: str | os.PathLike[str]) -> Pa
         # Without this mark, Excel reads the file in the computer's old local encoding.
         write_whole(target, text if text.isascii() else "\N{BYTE ORDER MARK}" + text)
         return target
-    document = result if isinstance(result, Document) else Document([_main_grid(result)])
+    document = result if isinstance(result, Document) else Document(_grids(result))
     if suffix == ".tex":
         write_whole(target, document.to_latex())
     elif suffix == ".md":
@@ -93,17 +92,17 @@ def _values(series: Any) -> Any:
     return series.astype(object).where(series.notna(), None).tolist()
 
 
-def _main_grid(source: Result | Data) -> Grid:
-    """The table as the result prints it, if it does, and otherwise with its columns rounded."""
+def _grids(source: Result | Data) -> list[Grid]:
+    """A table rounded. A result's is given as it prints, if it does, which may be in parts."""
     grid = to_grid(columns_of(source))
-    for block in source.blocks() if isinstance(source, Result) else []:
-        if isinstance(block, Grid) and _has_same_rows(block, grid.fields[0]):
-            return block
-    return grid
+    if not isinstance(source, Result):
+        return [grid]
+    printed = [b for b in source.blocks() if isinstance(b, Grid) and _rows(b) == _rows(grid)]
+    return printed or [Grid([field for field in grid.fields if any(field.cells)] or grid.fields)]
 
 
-def _has_same_rows(grid: Grid, first: Field) -> bool:
-    return bool(grid.fields) and list(grid.fields[0].cells) == list(first.cells)
+def _rows(grid: Grid) -> list[str]:
+    return [cell for field in grid.fields[:1] for cell in field.cells]
 
 
 def _page(document: Document, title: str) -> Page:
