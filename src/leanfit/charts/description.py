@@ -31,7 +31,7 @@ def sample_by_group(
         boxes(axes, [present[k] for k in kept], [groups[k] for k in kept], titles[1], titles[0])
     elif np.ptp(present[0]) <= 1e-13 * abs(present[0][0]):  # Round-off cannot be cut into bins.
         value = float(present[0][0])
-        _empty(axes, titles[0], f"Always {_date(value, False) if is_date else f'{value:.6g}'}")
+        _empty(axes, titles[0], f"Always {date_label(value, False) if is_date else f'{value:.6g}'}")
         return
     else:
         histogram(axes, present[0], titles[0])
@@ -39,7 +39,7 @@ def sample_by_group(
         axis = axes.yaxis if titles[1] else axes.xaxis
         is_brief = np.ptp(axis.get_view_interval()) < 4
         axis.set_major_locator(MaxNLocator(3, integer=not is_brief))
-        axis.set_major_formatter(FuncFormatter(lambda days, _: _date(days, is_brief)))
+        axis.set_major_formatter(FuncFormatter(lambda days, _: date_label(days, is_brief, "\n")))
 
 
 def bars_by_group(
@@ -67,5 +67,5 @@ def _empty(axes: Axes, name: str, reason: str = "No values") -> None:
     say_empty(axes, reason)
 
 
-def _date(days: float, with_time: bool) -> str:
-    return str(np.datetime64(round(days * 1440), "m"))[: 16 if with_time else 10].replace("T", "\n")
+def date_label(days: float, with_time: bool, gap: str = " ") -> str:
+    return str(np.datetime64(round(days * 1440), "m"))[: 16 if with_time else 10].replace("T", gap)

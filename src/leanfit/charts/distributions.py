@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from leanfit.charts.points import floats
+from leanfit.charts.points import Floats, floats
 from leanfit.charts.style import (
     BLUE,
     GREY,
@@ -21,6 +21,7 @@ from leanfit.charts.style import (
 _MOST_POINTS = 600
 _MOST_LINES = 150
 _MOST_BOXES = 60
+_MOST_UNIT_BINS = 15
 
 
 def rejection_region(
@@ -53,7 +54,7 @@ def rejection_region(
 def histogram(axes: Axes, values: ArrayLike, name: str, mark: float | None = None) -> None:
     """With the normal curve of the same mean and spread, and a line at `mark`."""
     x = floats(values)
-    heights, edges = np.histogram(x, _edges(x))
+    heights, edges = np.histogram(x, bin_edges(x))
     axes.stairs(heights, edges, fill=True, color=BLUE, alpha=0.55)
     if len(x) > 1 and (sd := x.std(ddof=1)) > 0:
         grid = np.linspace(edges[0], edges[-1], 200)
@@ -68,11 +69,13 @@ def histogram(axes: Axes, values: ArrayLike, name: str, mark: float | None = Non
     )
 
 
-def _edges(x: np.ndarray) -> np.ndarray:
+def bin_edges(x: Floats) -> Floats:
     """Bins of equal width. For whole numbers each holds equally many of them."""
     count, span = min(60, int(np.ceil(2 * len(x) ** (1 / 3))) + 1), np.ptp(x)
-    if (x % 1 == 0).all() and span < 1e9:
-        width = max(1, np.ceil((span + 1) / count))
+    if x[0] and span <= 1e-13 * abs(x[0]):  # Round-off cannot be cut into bins.
+        return np.asarray(x[0] + abs(x[0]) * np.array([-0.05, 0.05]))
+    if span < 1e9 and (x == np.rint(x)).all():
+        width = 1 if span < _MOST_UNIT_BINS else np.ceil((span + 1) / count)
         return np.arange(x.min() - 0.5, x.max() + width, width)
     return np.histogram_bin_edges(x, count)
 

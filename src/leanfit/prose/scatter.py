@@ -21,11 +21,16 @@ _CURVES = {
 
 
 def describe_scatter(
-    x: ArrayLike, y: ArrayLike, x_name: str, y_name: str, row_label: Callable[[int], str]
+    x: ArrayLike,
+    y: ArrayLike,
+    x_name: str,
+    y_name: str,
+    row_label: Callable[[int], str],
+    say_x: Callable[[float, int], str] = number,
 ) -> str:
     """A few sentences. `row_label` names a place in the arrays, and the names come unquoted."""
     found, names = read_scatter(x, y), (quoted([x_name]), quoted([y_name]))
-    pattern = _pattern(found, *names)
+    pattern = _pattern(found, *names, say_x)
     if found.lever is not None:
         pattern = (
             f"Row {row_label(found.lever)} lies far from the others in {names[0]}, and decides "
@@ -36,7 +41,7 @@ def describe_scatter(
     return " ".join(filter(None, sentences))
 
 
-def _pattern(found: Scatter, x: str, y: str) -> str:
+def _pattern(found: Scatter, x: str, y: str, say_x: Callable[[float, int], str]) -> str:
     if found.form == "too_few":
         return f"With {counted(found.n, 'point')}, the plot of {y} against {x} can show no pattern."
     if found.form in ("constant_x", "constant_y"):
@@ -56,7 +61,8 @@ def _pattern(found: Scatter, x: str, y: str) -> str:
             f"{y} tends to {verb} as {x} increases."
         )
     moves = "rises" if found.direction > 0 else "falls"
-    course = _CURVES[found.form].format(x=x, y=y, moves=moves, turn=number(found.turn, 3))
+    turn = say_x(found.turn, 3) if found.form in ("valley", "arch") else ""
+    course = _CURVES[found.form].format(x=x, y=y, moves=moves, turn=turn)
     understated = (
         f" The correlation ({_correlation(found)}) measures only a straight line, and understates it."
         if found.strength - abs(found.r) > 0.1
@@ -92,7 +98,7 @@ def _outliers(found: Scatter, row_label: Callable[[int], str]) -> str:
     rows = listing(map(row_label, found.outliers))
     pattern = "the rest" if found.form == "none" else "the pattern"
     if found.n_outliers > len(found.outliers):
-        return f"{found.n_outliers:,} rows lie far from {pattern}, above all rows {rows}."
+        return f"{found.n_outliers:,} rows lie far from {pattern}, the farthest being rows {rows}."
     if found.outliers:
         subject = f"Row {rows} lies" if found.n_outliers == 1 else f"Rows {rows} lie"
         return f"{subject} far from {pattern}."
