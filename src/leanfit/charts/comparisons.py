@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
+from leanfit.charts.panel import RoundTicks
 from leanfit.charts.points import cloud, complete, floats
 from leanfit.charts.style import (
     BLUE,
@@ -55,7 +56,7 @@ def by_size(
     axes.margins(y=0.1)
     if len(x):
         axes.set_xlim(x.min() - 0.5, x.max() + 0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(12, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(RoundTicks(12, integer=True, min_n_ticks=1))
     label(axes, "Number of terms", ylabel)
     if chosen is not None:
         _mark_chosen(axes, x[chosen], y[chosen])

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from leanfit.charts import scales
-from leanfit.charts.points import Floats, Places, cloud, dot_style, jitter, thinned
+from leanfit.charts.points import MOST_POINTS, Floats, Places, cloud, dot_style, jitter, thinned
 from leanfit.charts.scales import Scale
 from leanfit.charts.style import (
+    BLUE,
     GREY,
     INK,
     MARKERS,
@@ -45,23 +46,24 @@ class Dots(NamedTuple):
     x: Floats
     y: Floats
     trace: Places
+    weights: Floats | None = None
     are_summaries: bool = False  # each stands for a bin of rows
 
 
 def draw_traces(
     axes: Axes, scale: Scale, traces: Sequence[Trace], data: Sequence[Dots] = (), by: str = ""
-) -> str:
-    """Draw the traces over their data, and return the footnote that the data need, if any."""
+) -> list[str]:
+    """Draw the traces over their data, and return the footnotes that the data need."""
     scales.begin(axes, scale)
     if not any(np.isfinite(trace.y).any() for trace in traces):
         say_empty(axes, "The data cannot estimate this")
-        return ""
+        return []
     axes.margins(0.04, 0.06)
     count = len(traces)
     # Side by side at each level, so that one trace's interval does not hide another's.
     gap = min(0.6 / count, 0.25 if data else 0.08) if scale.levels else 0.0
     shifts = (np.arange(count) - (count - 1) / 2) * gap
-    notes = [_draw_dots(axes, dots, shifts, gap if count > 1 else 2 * gap) for dots in data]
+    notes = [_draw_dots(axes, dots, shifts, gap if count > 1 else 2.5 * gap) for dots in data]
     handles = []
     for place, trace in enumerate(traces):
         look = _look(place, count, bool(data))
@@ -73,7 +75,7 @@ def draw_traces(
     if by:
         key(axes, handles, [trace.name for trace in traces], by)
     scales.finish(axes, scale)
-    return "".join(notes)
+    return notes
 
 
 def _look(place: int, count: int, has_data: bool) -> dict[str, Any]:
@@ -108,22 +110,29 @@ def _means(axes: Axes, trace: Trace, shift: float, look: dict[str, Any], is_join
 
 
 def _draw_dots(axes: Axes, dots: Dots, shifts: Floats, width: float) -> str:
-    x = dots.x + shifts[dots.trace] + (jitter(len(dots.x), 0.7 * width) if width else 0)
-    count = len(shifts)
+    x, count = dots.x + shifts[dots.trace], len(shifts)
     if dots.are_summaries:
         colours = [INK] if count == 1 else _COLOURS
         edges = [colours[place % len(colours)] for place in dots.trace]
+        x = x + 0.25 * width  # clear of a level's own mark
         axes.scatter(x, dots.y, s=26, facecolors="white", edgecolors=edges, lw=1.1, zorder=2.5)
-        return ""
-    if count == 1:
+        return "Circles: the share of events among similar rows"
+    x = x + jitter(len(x), 0.7 * width)
+    if count == 1 and (dots.weights is None or len(x) > MOST_POINTS):
         return cloud(axes, x, dots.y, 0.7)
     kept = thinned(x, dots.y)
     size, alpha = dot_style(len(kept))
-    look = {"s": size, "alpha": 0.7 * alpha, "linewidths": 0}
-    if count > MOST_BANDS:
-        axes.scatter(x[kept], dots.y[kept], color=GREY, **look)  # type: ignore[arg-type]
-    else:
-        for place in range(count):
-            own = kept[dots.trace[kept] == place]
-            axes.scatter(x[own], dots.y[own], color=_COLOURS[place], marker=MARKERS[place], **look)  # type: ignore[arg-type]
-    return f"A sample of {len(kept):,} rows, with the extremes" if len(kept) < len(x) else ""
+    areas, notes = np.full(len(x), size), []
+    if dots.weights is not None:
+        areas = size * np.clip(dots.weights / dots.weights.mean(), 0.2, 8)
+        notes.append("Larger dots have more weight")
+    if len(kept) < len(x):
+        notes.append(f"A sample of {len(kept):,} rows, with the extremes")
+    groups = [(kept, BLUE if count == 1 else GREY, "o")]
+    if 1 < count <= MOST_BANDS:
+        groups = [(kept[dots.trace[kept] == n], _COLOURS[n], MARKERS[n]) for n in range(count)]
+    for own, colour, marker in groups:
+        axes.scatter(
+            x[own], dots.y[own], areas[own], marker=marker, color=colour, alpha=0.7 * alpha, lw=0
+        )
+    return ". ".join(notes)

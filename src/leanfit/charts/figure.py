@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +26,22 @@ def _quietly() -> Iterator[None]:
 
 class Figure(matplotlib.figure.Figure):
     """A Matplotlib figure that displays itself in a notebook, and opens with `show()`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._strips: dict[Hashable, tuple[float, float]] = {}
+
+    @property
+    def reserved(self) -> tuple[float, float]:
+        """The width and height, in inches, that are set aside from the panels."""
+        strips = self._strips.values()
+        return sum(width for width, _ in strips), sum(height for _, height in strips)
+
+    def reserve(self, strip: Hashable, width: float = 0, height: float = 0) -> None:
+        """Grow to hold a key or long names. Panels that name the same strip share it."""
+        old = self._strips.get(strip, (0.0, 0.0))
+        new = self._strips[strip] = max(old[0], width), max(old[1], height)
+        self.set_size_inches(*(self.get_size_inches() + new - old))
 
     # Text is measured and drawn long after it is set, so each way in is kept quiet.
     def draw(self, *args: Any, **kwargs: Any) -> None:

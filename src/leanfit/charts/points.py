@@ -17,12 +17,12 @@ Floats: TypeAlias = NDArray[np.float64]
 Places: TypeAlias = NDArray[np.intp]
 RowLabel: TypeAlias = Callable[[int], str]
 
-_MOST_POINTS = 5000
+MOST_POINTS = 5000
 _EXTREMES = 10  # at each end of a variable, which a sample always keeps
 _CELLS = 140  # along each axis; a cell is then smaller than the point that stands for it
 _DENSITY = LinearSegmentedColormap.from_list("density", [SKY, BLUE, "#04243A"])
 _TREND_ROWS, _TREND_BINS = 50_000, 1000
-_SPAN = 2 / 3
+_SPANS = ((200, 20_000), (2 / 3, 0.15))  # more rows let the trend follow narrower bends
 
 
 def floats(values: ArrayLike) -> Floats:
@@ -46,7 +46,7 @@ def jitter(count: int, width: float) -> Floats:
     return np.random.default_rng(0).uniform(-width / 2, width / 2, count)
 
 
-def thinned(first: Floats, *others: Floats, most: int = _MOST_POINTS) -> Places:
+def thinned(first: Floats, *others: Floats, most: int = MOST_POINTS) -> Places:
     """Every place, or a random sample of them together with the extremes of each array."""
     if len(first) <= most:
         return np.arange(len(first))
@@ -64,7 +64,7 @@ def cloud(axes: Axes, x: Floats, y: Floats, opacity: float = 1.0) -> str:
     that stands alone is therefore always drawn.
     """
     axes.margins(0.06, 0.09)
-    if len(x) <= _MOST_POINTS:
+    if len(x) <= MOST_POINTS:
         size, alpha = dot_style(len(x))
         axes.scatter(x, y, s=size, color=BLUE, alpha=alpha * opacity, linewidths=0)
         return ""
@@ -94,7 +94,8 @@ def trend(axes: Axes, x: Floats, y: Floats) -> None:
     else:
         # The curve stops short of the far tails of a large sample, where it would be a guess.
         drawn = _as_drawn(axes, x)
-        grid = np.linspace(*np.quantile(drawn, [0.001, 0.999], method="nearest"), 40)
+        low, high = np.quantile(drawn, [0.001, 0.999], method="nearest")
+        grid = np.linspace(low, high, 40)
         curve = _local_lines(drawn, y, grid)
         grid = grid if drawn is x else 10**grid
     halo = withStroke(linewidth=2.6, foreground="white")  # keeps it visible on a dense cloud
@@ -144,7 +145,7 @@ def _bins(values: Floats, count: int = _CELLS) -> Places:
 
 def _local_lines(x: Floats, y: Floats, grid: Floats) -> Floats:
     """The height at each of `grid` of a line fitted to the nearest points, with tricube weights."""
-    nearest = int(_SPAN * len(y))
+    nearest = int(np.interp(np.log(len(y)), np.log(_SPANS[0]), _SPANS[1]) * len(y))
     rows = x[:: max(1, len(x) // _TREND_BINS)]
     at = min(nearest * len(rows) // len(x), len(rows) - 1)
     reach = 1.1 * np.partition(np.abs(rows - grid[:, None]), at)[:, at, None]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
+from leanfit.charts.panel import RoundTicks
 from leanfit.charts.style import label, name_columns, panel_size
 
 _LOG_STEPS = ((1, 2, 5), (1, 3), (1,))
@@ -48,16 +49,14 @@ def log_ticks(axes: Axes) -> None:
         if len(ticks := ticks[(low <= ticks) & (ticks <= high)]) <= _MOST_TICKS:
             break
     axes.xaxis.set_major_locator(
-        FixedLocator(ticks.tolist(), _MOST_TICKS - 1)
-        if len(ticks) > 2
-        else MaxNLocator(6, steps=[1, 2, 5, 10])
+        FixedLocator(ticks.tolist(), _MOST_TICKS) if len(ticks) > 2 else RoundTicks(6)
     )
     axes.xaxis.set_major_formatter(FuncFormatter(_plain))
     axes.xaxis.set_minor_locator(NullLocator())
 
 
 def whole_ticks(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set_major_locator(RoundTicks(6, integer=True))
 
 
 def _plain(value: float, position: int) -> str:

@@ -1,13 +1,16 @@
 """One look for every chart. It is set on each Axes, so the user's rcParams stay as they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.gridspec import SubplotParams, SubplotSpec
+from matplotlib.ticker import ScalarFormatter
 
 from leanfit.charts.figure import Figure
+from leanfit.charts.panel import Panel, RoundTicks
 from leanfit.charts.text import fit, inches_of, literal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shape is the second cue.
@@ -22,9 +25,10 @@ TITLE_SIZE, LABEL_SIZE, TICK_SIZE, NOTE_SIZE = 11.0, 10.0, 9.0, 8.0
 _SINGLE, _SHARED = (5.4, 3.8), (4.6, 3.6)  # inches for a panel alone, and for one of several
 _ROW, _MARGINS = 0.22, 1.2  # inches for a line of a list, and for the titles and ticks around it
 _NOTE_LINE = 0.14  # inches
-_KEY_ROWS = 15
+_KEY_ROWS, _KEY_ROW = 15, 0.17  # the most lines in a legend's column, and the inches of each
 _SMALL = (3.2, 2.8)  # inches for a panel in a row of three or more
 _LEAST_PLOT = 3.2  # inches that long names must leave for the chart beside them
+_MOST_WRAPPED = 40  # names in a list that may take two lines each
 _MOST_NAMES = 150  # along one axis; a longer list names every second item, or third
 
 
@@ -37,28 +41,34 @@ def panels(
     width, height = _SINGLE if columns == 1 else _SHARED
     if rows_of_text:
         height = max(2.4, _list_height(rows_of_text))
-    figure = Figure(
-        figsize=(columns * width, rows * height + (0.3 if title else 0)), facecolor="white"
-    )
-    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
+    figure = _blank(columns * width, rows * height)
     if title:
         text = fit(title, columns * width - 0.4, TITLE_SIZE, lines=2)
         figure.suptitle(text, size=TITLE_SIZE, color=INK, **literal())
-    every = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-    for axes in every:
-        _dress(axes)
-    return figure, every
+        figure.reserve("title", height=0.3)
+    grid = figure.add_gridspec(rows, columns)
+    return figure, [_panel(figure, grid[place]) for place in range(count)]
 
 
-def small_panels(count: int) -> tuple[Figure, list[Axes]]:
-    """A panel for each of several variables, three abreast if there are many."""
-    if count in (1, 2, 4):
+def small_panels(count: int, wide: Collection[int] = ()) -> tuple[Figure, list[Axes]]:
+    """A panel for each of several variables, three abreast if there are many.
+
+    The panels at the places in `wide` follow the others, each in a row of its own.
+    """
+    if count <= 1 or (count in (2, 4) and not wide):
         return panels(count)
-    figure, every = panels(count, 3)
-    figure.set_size_inches(3 * _SMALL[0], math.ceil(count / 3) * _SMALL[1])
-    for axes in every:
-        axes.locator_params(nbins=5)
-    return figure, every
+    narrow = [place for place in range(count) if place not in wide]
+    columns = 2 if len(narrow) == 4 else max(1, min(len(narrow), 3))
+    shared_rows = math.ceil(len(narrow) / columns)
+    figure = _blank(3 * _SMALL[0], (shared_rows + len(wide)) * _SMALL[1])
+    grid = figure.add_gridspec(shared_rows + len(wide), columns)
+    cells = {place: grid[cell] for cell, place in enumerate(narrow)}
+    cells |= {place: grid[row, :] for row, place in enumerate(wide, shared_rows)}
+    return figure, [_panel(figure, cells[place], most_ticks=5) for place in range(count)]
+
+
+def starts_row(axes: Axes) -> bool:
+    return (cell := axes.get_subplotspec()) is None or cell.is_first_col()
 
 
 def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
@@ -71,7 +81,8 @@ def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
         axes.set_ylabel(text, size=LABEL_SIZE, color=INK, **literal())
     if title:
         text = fit(title, 0.8 * width, TITLE_SIZE, 2)
-        axes.set_title(text, size=TITLE_SIZE, color=INK, **literal())
+        # With `y` given, Matplotlib does not measure the ticks to keep the title clear of them.
+        axes.set_title(text, y=1, size=TITLE_SIZE, color=INK, **literal())
 
 
 def footnote(axes: Axes, *lines: str) -> None:
@@ -87,7 +98,7 @@ def figure_note(figure: Figure, *lines: str) -> None:
     """A footnote to all the panels. The figure grows to hold it."""
     if text := _wrapped(lines, figure.get_figwidth()):
         figure.supxlabel(text, size=NOTE_SIZE, color=GREY, **literal())
-        figure.set_figheight(figure.get_figheight() + _NOTE_LINE * (text.count("\n") + 1))
+        figure.reserve("note", height=_NOTE_LINE * (text.count("\n") + 1))
 
 
 def key(axes: Axes, handles: Sequence[Artist], names: Sequence[str], title: str) -> None:
@@ -101,7 +112,8 @@ def key(axes: Axes, handles: Sequence[Artist], names: Sequence[str], title: str)
     )  # fmt: skip
     for text in (*legend.get_texts(), legend.get_title()):
         text.set(color=INK, **literal())
-    _grow(axes, width=_LEAST_PLOT + 0.6 + columns * (_longest(texts) + 0.4))
+    _grow(axes, height=1 + _KEY_ROW * math.ceil(len(texts) / columns))
+    _reserve(axes, "key", width=columns * (_longest(texts) + 0.3))
 
 
 def say_empty(axes: Axes, reason: str) -> None:
@@ -112,7 +124,8 @@ def say_empty(axes: Axes, reason: str) -> None:
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """List names down the y axis, at 0, 1, 2 and so on. The figure grows if they need room."""
-    _grow(axes, height=_list_height(len(names)))
+    is_long = _longest(names) > 0.5 * panel_size(axes)[0] and len(names) <= _MOST_WRAPPED
+    _grow(axes, height=_list_height(len(names), 1.5 if is_long else 1))
     width, height = panel_size(axes)
     places = _named_places(len(names))
     lines = 2 if (height - _MARGINS) / max(len(places), 1) > 1.4 * _ROW else 1
@@ -128,20 +141,23 @@ def name_columns(axes: Axes, names: Sequence[str], on_top: bool = False) -> None
     """List names along the x axis, slanted if they would touch. The figure grows to hold them."""
     places = _named_places(len(names))
     _grow(axes, width=0.16 * len(places) + 1)
-    width, height = panel_size(axes)
-    texts = [fit(names[place], 2.4, TICK_SIZE) for place in places]
-    longest = _longest(texts)
     beside = _longest([text.get_text() for text in axes.get_yticklabels()])
-    room = (width - beside - 0.6) / max(len(places), 1)
+    room = 0.95 * (panel_size(axes)[0] - beside - 0.6) / max(len(places), 1)
+    texts = [fit(names[place], 2.4, TICK_SIZE) for place in places]
+    stacked = [fit(text, room, TICK_SIZE, 2) for text in texts]
+    if [text.replace("\n", " ") for text in stacked] == texts and _longest(stacked) <= room:
+        texts = stacked
     if on_top:
         axes.xaxis.tick_top()
     axes.set_xticks(places, texts, **literal())
     axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
-    if longest > 0.95 * room:
-        _grow(axes, _LEAST_PLOT + beside + 0.6 * longest, height + 0.6 * longest)
+    if (longest := _longest(texts)) > room:
+        angle = 40 if room > 0.28 else 65
+        across, down = (longest * part(math.radians(angle)) for part in (math.cos, math.sin))
+        _reserve(axes, "names", across - room / 2 - (0 if on_top else beside + 0.4), down)
         for text in axes.get_xticklabels():
             text.set(
-                rotation=40 if room > 0.3 else 65,
+                rotation=angle,
                 rotation_mode="anchor",
                 ha="left" if on_top else "right",
                 va="center",
@@ -151,51 +167,69 @@ def name_columns(axes: Axes, names: Sequence[str], on_top: bool = False) -> None
 
 def panel_size(axes: Axes) -> tuple[float, float]:
     """The inches that the panel has, its labels included."""
-    rows, columns = _shape(axes)
-    box = axes.figure.bbox
-    return box.width / axes.figure.dpi / columns, box.height / axes.figure.dpi / rows
+    figure, (across, down) = axes.figure, _share(axes)
+    width, height = np.divide(figure.bbox.size, figure.dpi) - getattr(figure, "reserved", 0)
+    return width * across, height * down
+
+
+def _blank(width: float, height: float) -> Figure:
+    # The layout starts from narrow panels, so that it need measure each only once.
+    start = SubplotParams(left=0.1, right=0.85, wspace=0.4)
+    figure = Figure(figsize=(width, height), facecolor="white", subplotpars=start)
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
+    return figure
 
 
 def _wrapped(lines: Sequence[str], inches: float) -> str:
     return "\n".join(fit(line, inches, NOTE_SIZE, 3) for line in lines if line)
 
 
-def _dress(axes: Axes) -> None:
+def _panel(figure: Figure, cell: SubplotSpec, most_ticks: int = 8) -> Axes:
+    axes: Axes = figure.add_subplot(cell, axes_class=Panel)
     axes.set_facecolor("white")
     axes.set_prop_cycle(color=PALETTE)
     axes.set_axisbelow(True)
     axes.grid(True, color=FAINT, linewidth=0.7)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(GREY)
+    axes.spines[["left", "bottom"]].set(color=GREY, in_layout=False)
     axes.tick_params(color=GREY, labelcolor=INK, labelsize=TICK_SIZE, length=3)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(RoundTicks(most_ticks, min_n_ticks=3))
         formatter = ScalarFormatter()
         formatter.set_powerlimits((-4, 6))
         axis.set_major_formatter(formatter)
         axis.get_offset_text().set(size=NOTE_SIZE, color=INK)
+    return axes
 
 
-def _shape(axes: Axes) -> tuple[int, int]:
-    grid = axes.get_gridspec()
-    return grid.get_geometry() if grid else (1, 1)
+def _share(axes: Axes) -> tuple[float, float]:
+    """The panel's part of the figure's width and of its height."""
+    if (cell := axes.get_subplotspec()) is None:
+        return 1, 1
+    rows, columns = cell.get_gridspec().get_geometry()
+    return len(cell.colspan) / columns, len(cell.rowspan) / rows
 
 
 def _grow(axes: Axes, width: float = 0, height: float = 0) -> None:
     """Give the panel at least these inches. A figure that the user made keeps its size."""
     if isinstance(figure := axes.figure, Figure):
-        rows, columns = _shape(axes)
-        figure.set_size_inches(
-            max(figure.get_figwidth(), columns * width), max(figure.get_figheight(), rows * height)
-        )
+        wanted = np.divide((width, height), _share(axes)) + figure.reserved
+        figure.set_size_inches(*np.maximum(figure.get_size_inches(), wanted))
+
+
+def _reserve(axes: Axes, purpose: str, width: float = 0, height: float = 0) -> None:
+    """Add inches beside the panel's column, and below its row."""
+    if isinstance(figure := axes.figure, Figure) and (cell := axes.get_subplotspec()):
+        figure.reserve((purpose, "column", cell.colspan[-1]), width=width)
+        figure.reserve((purpose, "row", cell.rowspan[-1]), height=height)
 
 
 def _longest(texts: Sequence[str]) -> float:
-    return max((inches_of(text, TICK_SIZE) for text in texts), default=0)
+    return max((inches_of(str(text), TICK_SIZE) for text in texts), default=0)
 
 
-def _list_height(count: int) -> float:
-    return _MARGINS + _ROW * min(count, _MOST_NAMES)
+def _list_height(count: int, lines: float = 1) -> float:
+    return _MARGINS + lines * _ROW * min(count, _MOST_NAMES)
 
 
 def _named_places(count: int) -> range:

@@ -12,15 +12,21 @@ from leanfit.charts.style import BLUE, FAINT, GREY, INK, LABEL_SIZE, NOTE_SIZE, 
 from leanfit.charts.text import fit, literal
 
 _MOST_STEMS = 400
+_AZIMUTHS = np.array([-145, -125, -55, -35, 35, 55, 125, 145])  # none looks along an axis
 
 
 def surface(
-    mesh: Floats, points: Floats, heights: Floats, names: Sequence[str], view: tuple[float, float]
+    mesh: Floats,
+    points: Floats,
+    heights: Floats,
+    names: Sequence[str],
+    elevation: float,
+    azimuth: float | None = None,
 ) -> Figure:
     """`mesh` and `points` each stack x, y and z. `heights` are the surface's at the points."""
-    figure = Figure(figsize=(6.0, 5.2), facecolor="white")
-    axes: Any = figure.add_axes((0, 0.1, 1, 0.9), projection="3d", computed_zorder=False)
-    axes.view_init(*view)
+    figure = Figure(figsize=(6.0, 4.8), facecolor="white")
+    axes: Any = figure.add_axes((0, 0.08, 1, 0.98), projection="3d", computed_zorder=False)
+    axes.view_init(elevation, _facing(mesh[2]) if azimuth is None else azimuth)
     axes.set_box_aspect(None, zoom=0.9)
     axes.plot_surface(*mesh, color=SKY, alpha=0.3, shade=False, linewidth=0, zorder=2)
     axes.plot_wireframe(*mesh, rcount=6, ccount=6, color=BLUE, alpha=0.5, linewidth=0.5, zorder=2)
@@ -41,8 +47,16 @@ def surface(
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), names, strict=True):
         axis.set_label_text(fit(name, 2.4, LABEL_SIZE), size=LABEL_SIZE, color=INK, **literal())
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.pane.set(facecolor="white", edgecolor=FAINT)
+        axis.pane.set(facecolor=FAINT, edgecolor=GREY, alpha=0.4)
         axis.line.set_color(GREY)
         axis.labelpad = 8
-    axes.tick_params(labelsize=NOTE_SIZE, labelcolor=INK, grid_color=FAINT)
+    axes.tick_params(labelsize=NOTE_SIZE, labelcolor=INK)
+    axes.grid(False)
     return figure
+
+
+def _facing(heights: Floats) -> float:
+    """An azimuth from the surface's low side, where it is seen neither edge on nor from below."""
+    along_y, along_x = (np.nansum(np.diff(heights, axis=axis)) for axis in (0, 1))
+    aslant = np.arctan2(-along_y, -along_x) + np.radians(40)
+    return float(_AZIMUTHS[np.cos(np.radians(_AZIMUTHS) - aslant).argmax()])

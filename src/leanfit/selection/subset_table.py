@@ -8,11 +8,11 @@ import numpy as np
 
 from leanfit.data.table import NativeTable
 from leanfit.display import Block, Field, Grid, Paragraph, Picture, labels
-from leanfit.errors import counted, quoted
+from leanfit.errors import counted, listing, quoted
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools
 from leanfit.selection.criteria import Criterion
-from leanfit.selection.measures import measure_fields, measure_label, measures
+from leanfit.selection.measures import capitalised, measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ class Subsets(Selection):
 
     def plot(self) -> "Figure":
         """The criteria by the number of terms."""
+        return self.pictures()[0].figure
+
+    def pictures(self) -> list[Picture]:
         from leanfit.charts.comparisons import by_size
         from leanfit.charts.style import panels
 
@@ -49,13 +52,17 @@ class Subsets(Selection):
             by_size(
                 axes, columns["n_terms"], columns[name], measure_label(self.maximal, name), position
             )
-        return figure
+        shown = listing(measure_label(self.maximal, name) for name in names)
+        size = counted(len(self.model.terms), "term")
+        alt = f"{capitalised(shown)} by the number of terms. The chosen model has {size}."
+        caption = "Once a curve levels off or turns back, further terms add little."
+        return [Picture(figure, alt, caption)]
 
     def search_blocks(self) -> list[Block]:
         return [self._grid(), Paragraph(self._verdict())]
 
     def account(self) -> list[Block]:
-        return [*super().account(), Picture(self.plot(), "Each criterion by the number of terms.")]
+        return [*super().account(), *self.pictures()]
 
     def story(self) -> str:
         costs = self._columns[self.criterion.name]

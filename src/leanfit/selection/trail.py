@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Document, Grid, Heading, Note, Paragraph, Picture
+from leanfit.display import Block, Document, Grid, Heading, Note, Paragraph, Picture, number
 from leanfit.errors import counted, listing, quoted, require_choice
 from leanfit.models.fit import Fit
 from leanfit.selection.measures import capitalised, measure_label
@@ -62,6 +62,9 @@ class Trail(Selection):
 
     def plot(self) -> "Figure":
         """The criterion along the steps, or R² for a search by p-values."""
+        return self.pictures()[0].figure
+
+    def pictures(self) -> list[Picture]:
         from leanfit.charts.comparisons import path
         from leanfit.charts.style import panels
 
@@ -69,9 +72,14 @@ class Trail(Selection):
         label, values = measure_label(self.maximal, "r_squared"), steps.columns["r_squared"]
         if isinstance(rule, ByCriterion):
             label, values = rule.label, steps.values
-        figure, (axes,) = panels(1, rows_of_text=len(self.rounds))
+        figure, (axes,) = panels(1)
         path(axes, steps.moves, values, capitalised(label), len(self.rounds) - 1)
-        return figure
+        alt = (
+            f"{capitalised(label)} after each step of the search. It goes from {number(values[0])} "
+            f"to {number(values[-1])} in {counted(len(self.rounds) - 1, 'step')}."
+        )
+        caption = "Where the line is nearly level, the models on it do about equally well."
+        return [Picture(figure, alt, caption)]
 
     @property
     def starts_full(self) -> bool:
@@ -105,7 +113,7 @@ class Trail(Selection):
         if any(self.steps.candidates):
             blocks.append(self.steps.candidate_grid())
         if len(self.rounds) > 1:
-            blocks.append(Picture(self.plot(), "The criterion after each step of the search."))
+            blocks += self.pictures()
         if len(self.rounds) <= _MOST_COLUMNS:
             blocks.append(self.minitab_grid())
         return blocks

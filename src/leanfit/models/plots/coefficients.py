@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from math import prod
 
 import numpy as np
@@ -41,12 +42,14 @@ def coefficients(fit: Fit, *terms: str, level: float = 0.95, scaled: bool = True
     steps = _steps(fit) if scaled and len(rows) > 1 else {}
     names = [table.names[row] for row in rows]
     sizes = np.array([steps.get(name, 1.0) for name in names])
+    sizes[np.isnan(table.estimate[rows])] = 1
     values = np.array([table.estimate, *table.interval(level)])[:, rows] * sizes
     shown = [
         n if size == 1 else f"{n} (per {size:g})" for n, size in zip(names, sizes, strict=True)
     ]
     is_ratio = fit.link in _RATIOS and INTERCEPT not in names and fit.frame.design.formula.intercept
     measure = _RATIOS[fit.link] if is_ratio else "Coefficient"
+    above, below = (list(compress(names, side)) for side in (values[1] > 0, values[2] < 0))
     figure, (axes,) = panels(1, rows_of_text=len(rows))
     if is_ratio:
         axes.set_xscale("log")
@@ -61,9 +64,15 @@ def coefficients(fit: Fit, *terms: str, level: float = 0.95, scaled: bool = True
         f"The {len(rows)} clearest of {len(every):,} coefficients" * (len(rows) < len(every)),
         "The intervals do not allow for the search" * bool(fit.chosen_by),
     )
+    sides = [
+        f"The interval lies {side} {is_ratio:d} for {listing(found)}."
+        for side, found in (("above", above), ("below", below))
+        if found
+    ]
     return Picture(
         figure,
-        f"{axis} for each of {listing(names)}, in the model of {response_name(fit)}.",
+        f"{axis} for each of {listing(names)}, in the model of {response_name(fit)}. "
+        + (" ".join(sides) or f"No interval excludes {is_ratio:d}."),
         "The dashed line marks no effect. An interval that crosses it leaves the direction of "
         "the effect open.",
     )
@@ -89,9 +98,10 @@ def added(fit: Regression, *terms: str) -> Picture:
     if len(rows) < len(every):
         notes.append(f"The {len(rows)} clearest of {len(every):,} coefficients")
     figure_note(figure, *dict.fromkeys(notes))
+    names = listing(table.names[row] for row in rows)
     return Picture(
         figure,
-        f"Added-variable plots of {response_name(fit)} for {listing(table.names[r] for r in rows)}.",
+        f"Added-variable plots of {response_name(fit)} for {names}.",
         "Each line's slope is that predictor's coefficient. A few points far to the left or right "
         "can make or hide it.",
     )

@@ -24,11 +24,12 @@ _AS_FACTOR = ("factor", "as.factor", "relevel", "merge")
 _LOGS = ("log", "log2", "log10")
 _LEAST_LOG_RATIO = 10  # over a narrower range, a log axis looks like any other
 _SAMPLED = 20_000
+_MOST_NARROW = 8  # levels in a panel that shares its row
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A column on the fit's rows. Its `positions` on an axis are its values, or 0, 1, 2 by level."""
+    """A column on the fit's rows. Its `positions` are its values, or 0, 1, 2 by level."""
 
     name: str
     frame: Frame
@@ -56,7 +57,8 @@ class Input:
     @cached_property
     def typical(self) -> float:
         """The position of the commonest level, or the median."""
-        return self.quantiles(0.5)[0] if self._factor is None else self._factor.counts().argmax()  # type: ignore[no-any-return]
+        factor = self._factor
+        return float(self.quantiles(0.5)[0] if factor is None else factor.counts().argmax())
 
     @cached_property
     def is_date(self) -> bool:
@@ -232,9 +234,18 @@ class _Grid(Table):
         return dict(zip(self.names, self._columns, strict=True)) | dict(columns)
 
 
+def crowded(inputs: Iterable[Input]) -> list[int]:
+    """The places of the inputs whose levels need a wide panel."""
+    return [place for place, each in enumerate(inputs) if len(each.levels) > _MOST_NARROW]
+
+
 def response_name(fit: Fit) -> str:
-    response = fit.frame.design.formula.response
-    return response.name if isinstance(response, Name) else response.label
+    return plain_name(fit.frame.design.formula.response)
+
+
+def plain_name(node: Node) -> str:
+    """A column's name without its backquotes, or else the expression as written."""
+    return node.name if isinstance(node, Name) else node.label
 
 
 def _right_side(frame: Frame) -> list[Node]:

@@ -12,16 +12,16 @@ from leanfit.charts import residuals as charts
 from leanfit.charts.figure import Figure
 from leanfit.charts.points import thinned
 from leanfit.charts.scales import Scale, whole_ticks
-from leanfit.charts.style import figure_note, footnote, label, panels, small_panels
+from leanfit.charts.style import figure_note, footnote, label, panels, small_panels, starts_row
 from leanfit.diagnostics.calibration import bins_of, calibration
-from leanfit.display import Picture
-from leanfit.errors import LeanfitError, listing, require_count
+from leanfit.display import Picture, number
+from leanfit.errors import LeanfitError, counted, listing, require_count
 from leanfit.kernels.influence import slack
 from leanfit.kernels.scores import ratio
 from leanfit.models.fit import Fit
 from leanfit.models.generalised_fit import GeneralisedFit
 from leanfit.models.plots.curves import MOST_PANELS
-from leanfit.models.plots.inputs import Input, Inputs, response_name
+from leanfit.models.plots.inputs import Input, Inputs, crowded, response_name
 from leanfit.models.plots.traces import is_chance
 from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, quiet
@@ -52,6 +52,17 @@ class Residuals:
     @property
     def phrase(self) -> str:
         return f"{self.name}s of {response_name(self.fit)}"
+
+    @property
+    def extreme(self) -> str:
+        """A sentence for alt text."""
+        sizes = np.nan_to_num(np.abs(self.values), posinf=0)
+        if not sizes.any():
+            return "All are zero."
+        row = int(sizes.argmax())
+        return (
+            f"The largest is {number(self.values[row], 3)}, in row {self.fit.frame.row_label(row)}."
+        )
 
     def against_fitted(self, axes: Axes) -> None:
         charts.residuals_vs_fitted(axes, self.fitted, self.values, self.fit.frame.row_label)
@@ -119,7 +130,7 @@ def standard(fit: Fit, *, seed: int = 0) -> Picture:
     return Picture(
         _figure([shown.against_fitted, shown.quantiles, shown.spread, last]),
         f"{shown.phrase} in four panels: against fitted values, against normal quantiles, by "
-        f"size, and {subject}.",
+        f"size, and {subject}. {shown.extreme}",
         f"{_LEVEL}, and keep near the quantile plot's line. {reading}",
     )
 
@@ -128,7 +139,7 @@ def classic_pair(fit: Fit, *, seed: int = 0) -> Picture:
     shown = residuals_of(fit, seed)
     return Picture(
         _figure([shown.against_fitted, shown.quantiles]),
-        f"{shown.phrase} against fitted values, and against normal quantiles.",
+        f"{shown.phrase} against fitted values, and against normal quantiles. {shown.extreme}",
         f"{_LEVEL}, and keep near the quantile plot's line.",
     )
 
@@ -137,7 +148,7 @@ def quantiles(fit: Fit, *, seed: int = 0) -> Picture:
     shown = residuals_of(fit, seed)
     return Picture(
         _figure([shown.quantiles]),
-        f"{shown.phrase} against normal quantiles, with a 95% band.",
+        f"{shown.phrase} against normal quantiles, with a 95% band. {shown.extreme}",
         "Normal residuals keep near the line. A bow shows skew, and an S heavy or light tails.",
     )
 
@@ -178,11 +189,10 @@ def predictors(fit: Fit, *variables: str, seed: int = 0) -> Picture:
     if not every:
         raise LeanfitError('The model has no predictors. Name a column: `plot("predictors", "x")`.')
     picked = every if variables else _most_patterned(every, shown.values)
-    figure, grid = small_panels(len(picked))
+    figure, grid = small_panels(len(picked), crowded(picked))
     notes = []
     for axes, each in zip(grid, picked, strict=True):
-        if (spec := axes.get_subplotspec()) is None or spec.is_first_col():
-            label(axes, y=shown.name)
+        label(axes, y=shown.name if starts_row(axes) else "")
         row_label = fit.frame.row_label
         notes.append(charts.against(axes, each.scale, each.positions, shown.values, row_label))
     if len(picked) < len(every):
@@ -204,16 +214,17 @@ def on_map(
 
     shown, inputs, places = residuals_of(fit, seed), Inputs(fit), []
     by_case = {name.casefold(): name for name in fit.frame.table.names}
-    for given, usual in zip((longitude, latitude), _PLACES, strict=True):
+    for given, usual, limit in zip((longitude, latitude), _PLACES, (360, 90), strict=True):
         name = given or next((by_case[word] for word in usual if word in by_case), None)
         if name is None:
             raise LeanfitError('Name the longitude and latitude, as in `plot("map", "x", "y")`.')
         if not isinstance(column := inputs.column(name).column, np.ndarray):
             raise LeanfitError(f"The {usual[0]} must be numbers, but `{name}` is text.")
+        if (np.abs(column) > limit).any():
+            raise LeanfitError(f"The {usual[0]} must be in degrees, but `{name}` exceeds {limit}.")
         places.append((name, column.astype(float)))
     figure, (axes,) = panels(1)
     draw_map(axes, places[0][1], places[1][1], shown.values, shown.name, True)
-    label(axes, places[0][0], places[1][0])
     return Picture(
         figure,
         f"{shown.phrase} by {places[0][0]} and {places[1][0]}.",
@@ -226,14 +237,16 @@ def calibrated(fit: Any) -> Picture:
     """The observed mean against the fitted mean, in bins of rows."""
     observed, weights = fit.observed(fit.frame.positions)
     bins = calibration(fit.fitted, observed, weights)
+    n_met = np.count_nonzero((bins.low <= bins.expected) & (bins.expected <= bins.high))
     x, y = ("probability", "proportion") if is_chance(fit) else ("mean", "mean")
     figure, (axes,) = panels(1)
     charts.calibration(axes, bins.expected, bins.observed, bins.low, bins.high)
     label(axes, f"Fitted {x}", f"Observed {y}", "Calibration")
-    footnote(axes, "Each point is a bin of rows with similar fitted values. Bars: 95% intervals")
+    footnote(axes, "Each point is a bin of rows with similar fitted values", "Bars: 95% intervals")
     return Picture(
         figure,
-        f"The observed {y} of {response_name(fit)} against the fitted {x}, by bins of rows.",
+        f"The observed {y} of {response_name(fit)} against the fitted {x}, by bins of rows. "
+        f"The 95% interval reaches the diagonal in {n_met} of {counted(len(bins.size), 'bin')}.",
         "The bars should cross the diagonal. A bend away from it suggests another link or a "
         "missing term.",
     )

@@ -11,7 +11,7 @@ from leanfit.charts.points import thinned
 from leanfit.diagnostics.calibration import bins_of
 from leanfit.models.fit import Fit
 from leanfit.models.plots.inputs import Input, Inputs, response_name
-from leanfit.numerics.arrays import Floats, Ints, quiet
+from leanfit.numerics.arrays import Bools, Floats, Ints, quiet
 
 _STEPS = 100
 _SHARES = (0.1, 0.5, 0.9)  # where a measurement is held when it splits the lines
@@ -30,6 +30,10 @@ class Rows:
         return is_chance(self.fit) and bool(((self.response == 0) | (self.response == 1)).all())
 
     @cached_property
+    def are_weighted(self) -> bool:
+        return bool(np.ptp(self.weights))
+
+    @cached_property
     def expected(self) -> Floats:
         return self.fit.expected(self.fit.frame.positions)
 
@@ -43,6 +47,10 @@ class Rows:
         response, expected = self.response[rows], self.expected[rows]
         if self.fit.link == "log" and self.fit.family != "gaussian":
             return np.asarray(moved * response / expected)
+        if is_chance(self.fit) and not self.is_binary:
+            # Scaling the odds keeps a proportion between 0 and 1.
+            events = response * moved * (1 - expected)
+            return np.asarray(events / (events + (1 - response) * (1 - moved) * expected))
         return np.asarray(moved + response - expected)
 
 
@@ -66,8 +74,9 @@ class Slice:
     @property
     def is_whole(self) -> bool:
         """Whether each row's own prediction lies on one of the lines."""
-        is_split = self.by is None or bool(self.by.levels)
-        return is_split and len(self.varied) == len(self.inputs.every)
+        splitting = [*self.varied[1:], *(self.inputs.every[name] for name in self.fixed)]
+        are_levels = all(each.levels for each in splitting)
+        return are_levels and 1 + len(splitting) == len(self.inputs.every)
 
     def traces(self, intervals: Sequence[str], level: float) -> list[Trace]:
         spans = [self._span(split) for split in self.splits]
@@ -91,7 +100,7 @@ class Slice:
     def dots(self, rows: Rows) -> list[Dots]:
         """The rows as observed if the lines are their own, and else moved to the held values."""
         taken = np.arange(len(rows.response)) if self.is_whole else rows.sample
-        taken = taken[np.isfinite(self.across.positions[taken])]
+        taken = taken[self._is_in_panel[taken]]
         trace = self._trace_of(taken)
         taken, trace = taken[trace >= 0], trace[trace >= 0]
         x, y = self.across.positions[taken], rows.response[taken]
@@ -101,12 +110,21 @@ class Slice:
         taken, x, y, trace = taken[is_known], x[is_known], y[is_known], trace[is_known]
         if not len(taken):
             return []
-        if not rows.is_binary:
-            return [Dots(x, y.clip(0, 1) if is_chance(rows.fit) else y, trace)]
-        outcomes = Dots(x, rows.response[taken], trace)
-        if len(x) < _LEAST_BINNED or self.across.levels or len(self.splits) > MOST_BANDS:
-            return [outcomes]
-        return [outcomes, _binned(x, y, trace, rows.weights[taken])]
+        weights = rows.weights[taken]
+        shown = rows.response[taken] if rows.is_binary else y
+        dots = Dots(x, shown, trace, weights if rows.are_weighted else None)
+        if not rows.is_binary or len(x) < _LEAST_BINNED or len(self.splits) > MOST_BANDS:
+            return [dots]
+        return [dots, _binned(x, y, trace, weights, by_level=bool(self.across.levels))]
+
+    @cached_property
+    def _is_in_panel(self) -> Bools:
+        """A panel for one level of a factor has that level's rows."""
+        is_in = np.isfinite(self.across.positions)
+        for name, position in self.fixed.items():
+            if (each := self.inputs.every[name]).levels:
+                is_in &= each.positions == position
+        return is_in
 
     def _grid(self, x: Floats, splits: Floats) -> dict[str, Floats]:
         grid = {name: np.full(len(x), position) for name, position in self.fixed.items()}
@@ -116,8 +134,8 @@ class Slice:
         """A level's line covers its own rows only: beyond them it would be a guess."""
         if self.by is None or not self.by.levels or self.across.levels:
             return self.across.span(_STEPS)
-        own = self.across.positions[self.by.positions == split]
-        return self.across.span(_STEPS, own if np.isfinite(own).any() else None)
+        own = self.across.positions[self._is_in_panel & (self.by.positions == split)]
+        return self.across.span(_STEPS, own if len(own) else None)
 
     def _trace_of(self, rows: Ints) -> Ints:
         """The trace nearest to each row, or -1 if its level has none."""
@@ -149,12 +167,13 @@ def mean_name(fit: Fit) -> str:
     return f"Probability of {outcome.event_phrase}".replace("`", "")
 
 
-def _binned(x: Floats, y: Floats, trace: Ints, weights: Floats) -> Dots:
+def _binned(x: Floats, y: Floats, trace: Ints, weights: Floats, by_level: bool) -> Dots:
     """The share of events among each trace's rows with similar values of `x`."""
     parts = []
     for place in np.unique(trace):
         own = trace == place
-        bins, own_weights = bins_of(x[own]), weights[own]
+        bins = np.unique(x[own], return_inverse=True)[1] if by_level else bins_of(x[own])
+        own_weights = weights[own]
         total = np.bincount(bins, own_weights)
         means = [np.bincount(bins, own_weights * values[own]) / total for values in (x, y)]
         parts.append([*means, np.full(len(total), place)])
