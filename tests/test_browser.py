@@ -89,6 +89,14 @@ def test_an_equation_breaks_only_between_terms(visit, crowded):
     assert max(term["height"] for term in terms) < 1.5 * min(term["height"] for term in terms)
 
 
+def test_a_figure_shares_its_row_only_with_another_that_is_narrow(visit, tmp_path):
+    pictures = [picture(size=(width, 1)) for width in (6, 9, 6, 6)]
+    tab = visit(d.write_page(d.Page("Title", pictures, []), tmp_path / "page.html"))
+    lone, _, left, right = each(tab, "img", "e.getBoundingClientRect()")
+    assert lone["width"] == 6 * 96
+    assert left["top"] == right["top"]
+
+
 @pytest.mark.parametrize("name", ["crowded", "report"])
 def test_print_cuts_nothing_off(visit, request, name):
     tab = visit(request.getfixturevalue(name), PAPER, "print")

@@ -62,8 +62,9 @@ def _environment() -> "Environment":
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    """Neighbouring blocks of one kind, under that kind's name."""
-    return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+    """Neighbouring blocks of one kind, under that kind's name. Wide pictures make their own run."""
+    runs = groupby(blocks, lambda block: (type(block).__name__, _is_wide(block)))
+    return [(kind, list(run)) for (kind, _), run in runs]
 
 
 def _rows(fields: Sequence[Field]) -> list[tuple[str, ...]]:
@@ -95,5 +96,5 @@ def _print_scale(fields: Sequence[Field]) -> float:
     return round(min(1, _PAPER_WIDTH / width), 2)
 
 
-def _is_wide(picture: Picture) -> bool:
-    return picture.figure.get_figwidth() > _WIDEST_HALF
+def _is_wide(block: Block) -> bool:
+    return isinstance(block, Picture) and block.figure.get_figwidth() > _WIDEST_HALF

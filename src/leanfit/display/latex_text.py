@@ -9,7 +9,7 @@ _TEXT = {
     "<": "textless", ">": "textgreater", "`": "textasciigrave", "'": "textquotesingle",
     "†": "dag", "‡": "ddag", "•": "textbullet", "…": "dots", "°": "textdegree",
     "–": "textendash", "—": "textemdash", "─": "textemdash", "’": "textquoteright",
-    "“": "textquotedblleft", "”": "textquotedblright",
+    "“": "textquotedblleft", "”": "textquotedblright", "\u2018": "textquoteleft", "€": "texteuro",
 }  # fmt: skip
 _MATHS = {
     "±": r"\pm", "×": r"\times", "·": r"\cdot", "−": "-", "√": r"\surd", "≈": r"\approx",
