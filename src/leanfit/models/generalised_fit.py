@@ -18,14 +18,19 @@ from leanfit.kernels.influence import Influence, glm_influence
 from leanfit.kernels.scores import Score, Test
 from leanfit.models.coefficients import sandwich_errors, wald
 from leanfit.models.generalised import GeneralisedModel
+from leanfit.models.readings import estimates_of
 from leanfit.numerics.arrays import Bools, Floats, frozen, quiet
 from leanfit.numerics.distributions import t_critical
-from leanfit.numerics.families import FAMILIES, Binomial, Family, Gaussian
+from leanfit.numerics.families import FAMILIES, Binomial, Family, Gaussian, Poisson
 from leanfit.numerics.links import LINKS, Link
 from leanfit.numerics.profile import profile_bound
 from leanfit.numerics.theta import is_poisson
+from leanfit.numerics.working import takes_firth
 from leanfit.prose import generalised as wording
-from leanfit.prose.generalised_notes import impossible_means, open_predictions, takes_firth
+from leanfit.prose.generalised_notes import impossible_means, open_predictions
+from leanfit.prose.model import without_rows
+from leanfit.prose.overall import search_limit
+from leanfit.prose.reading import Reading, model_limits, scale_of
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import recorded
 
@@ -233,7 +238,23 @@ class GeneralisedFit(GeneralisedModel):
         return wording.summary(self._facts())
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        return wording.explanation(self._facts())
+        return wording.explanation(self._facts(), self.reading(voice))
+
+    def body(self) -> list[Block]:
+        return without_rows(self.blocks(), self.frame)
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        return wording.headline(self._facts(), self.reading(voice))
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return model_limits(self.frame, voice, search_limit(self.chosen_by))
+
+    def reading(self, voice: Voice = PLAIN) -> Reading:
+        """The coefficients as changes in the user's units."""
+        facts = self._facts()
+        scale = scale_of(self.frame, self.link, facts.event, isinstance(self._family, Poisson))
+        estimates = estimates_of(self, facts.has_sound_tests)
+        return Reading(self.frame, estimates, scale, voice.after_search(self.chosen_by))
 
     @property
     def theta(self) -> float:

@@ -21,6 +21,7 @@ from leanfit.models.fit import Terms
 from leanfit.models.folding import Folded
 from leanfit.models.linear_folding import LinearFolded
 from leanfit.models.linear_scoring import LinearScorer, moments_of, resampled_moments
+from leanfit.models.readings import estimates_of
 from leanfit.models.reduced import Reduced
 from leanfit.models.regression import Regression
 from leanfit.models.scoring import Scorer
@@ -31,7 +32,9 @@ from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.solution import solve
 from leanfit.numerics.triangle import Triangle
 from leanfit.prose import linear as wording
-from leanfit.prose.model import aliasing_notes
+from leanfit.prose.model import aliasing_notes, without_rows
+from leanfit.prose.overall import search_limit
+from leanfit.prose.reading import Reading, model_limits, scale_of
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import recorded
 
@@ -194,10 +197,25 @@ class LinearFit(Regression):
             self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
         )
 
+    def body(self) -> list[Block]:
+        return without_rows(self.blocks(), self.frame)
+
+    def reading(self, voice: Voice = PLAIN) -> Reading:
+        """The coefficients as changes in the user's units."""
+        voice = voice.after_search(self.chosen_by)
+        return Reading(self.frame, estimates_of(self), scale_of(self.frame), voice)
+
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        return wording.explanation(
-            self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
-        )
+        score, test = self.own_score, self.overall_test
+        reading = self.reading(voice)
+        return wording.explanation(reading, self.coefficients, score, test, self.chosen_by)
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        score, test = self.own_score, self.overall_test
+        return wording.headline(self.reading(voice), score, test, self.chosen_by)
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return model_limits(self.frame, voice, search_limit(self.chosen_by))
 
     @cached_property
     def coefficients(self) -> Coefficients:

@@ -23,6 +23,14 @@ class Linearised(NamedTuple):
     deviances: Floats  # NaN if a mean is out of bounds
 
 
+_CANONICAL = (("binomial", "logit"), ("poisson", "log"))
+
+
+def takes_firth(family: Family, link: Link) -> bool:
+    """Firth's penalty needs a canonical link and a likelihood."""
+    return (family.title, link.name) in _CANONICAL and not family.is_quasi
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Coefficients here are for the shifted columns, with a zero at the response's place."""
@@ -56,7 +64,7 @@ class Problem:
     @cached_property
     def is_canonical(self) -> bool:
         """Whether the mean's slope equals its variance, so that the two cancel."""
-        return (self.family.title, self.link.name) in (("binomial", "logit"), ("poisson", "log"))
+        return (self.family.title, self.link.name) in _CANONICAL
 
     @cached_property
     @quiet

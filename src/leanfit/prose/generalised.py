@@ -20,14 +20,16 @@ from leanfit.display import (
     p_values,
     percent,
 )
-from leanfit.errors import quoted
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.scores import Score, Test
 from leanfit.numerics.families import Family
 from leanfit.numerics.reweighting import Convergence
-from leanfit.prose.effects import Scale, effects
 from leanfit.prose.generalised_notes import spoken
-from leanfit.prose.model import coefficient_grid, equation, evidence, rows_used, textbook_caveat
+from leanfit.prose.model import coefficient_grid, equation, rows_used
+from leanfit.prose.overall import deviance_sentence, equations, evidence, opening, search_remark
+from leanfit.prose.reading import Reading
+from leanfit.prose.styles import sentences
+from leanfit.prose.voice import Voice
 
 
 class Described(NamedTuple):
@@ -61,24 +63,38 @@ def summary(fit: Described) -> list[Block]:
     return [*blocks, coefficients, _facts(fit), _deviance_grid(fit)]
 
 
-def explanation(fit: Described) -> list[Block]:
-    formula = fit.frame.design.formula
+def explanation(fit: Described, reading: Reading) -> list[Block]:
+    formula, voice = fit.frame.design.formula, reading.voice
     if not fit.convergence.converged:
         return [Code(str(formula)), Paragraph(_setting(fit)), *map(Note, fit.cautions)]
-    sentences = [_setting(fit)]
-    if formula.terms and np.isfinite(fit.score.r_squared):
-        sentences.append(f"The terms explain {percent(fit.score.r_squared)} of the null deviance.")
-    if fit.chosen_by:
-        sentences.append(textbook_caveat(fit.chosen_by))
-    elif fit.has_sound_tests:
-        sentences.append(evidence(fit.score, fit.overall))
-    has_intervals = not fit.chosen_by and fit.has_sound_tests
+    support = search_remark(fit.chosen_by) if fit.chosen_by else _evidence(fit, voice)
+    shown: list[Block] = [Code(str(formula))]
+    if _has_equation(fit):
+        shown = [_equation(fit), *equations(reading, _left_side(fit))]
+    overall = _setting(fit), _explained(fit), support if formula.terms else ""
     return [
-        _equation(fit) if _has_equation(fit) else Code(str(formula)),
-        Paragraph(" ".join(filter(None, [*sentences, rows_used(fit.frame)]))),
+        *shown,
+        Paragraph(sentences(*overall, rows_used(fit.frame))),
         *([] if fit.chosen_by else map(Note, fit.cautions)),
-        *map(Paragraph, effects(fit.frame, fit.coefficients, has_intervals, _scale(fit))),
+        *reading.blocks(),
     ]
+
+
+def headline(fit: Described, reading: Reading) -> list[Block]:
+    if not fit.convergence.converged:
+        return [Paragraph("The fit did not converge, so it gives no answer.")]
+    support = _evidence(fit, reading.voice)
+    return opening(reading, _explained(fit), support, fit.overall, fit.chosen_by)
+
+
+def _explained(fit: Described) -> str:
+    if not fit.frame.design.formula.terms:
+        return "The model has no predictors."
+    return deviance_sentence(fit.score)
+
+
+def _evidence(fit: Described, voice: Voice) -> str:
+    return evidence(fit.score, fit.overall, voice) if fit.has_sound_tests else ""
 
 
 def _setting(fit: Described) -> str:
@@ -98,19 +114,12 @@ def _has_equation(fit: Described) -> bool:
 
 
 def _equation(fit: Described) -> Code:
+    return equation(_left_side(fit), fit.frame, fit.coefficients)
+
+
+def _left_side(fit: Described) -> str:
     mean = "p" if fit.event else f"mean {fit.frame.design.formula.response}"
-    left_side = {"identity": mean, "inverse": f"1 / {mean}"}.get(fit.link, f"{fit.link}({mean})")
-    return equation(left_side, fit.frame, fit.coefficients)
-
-
-def _scale(fit: Described) -> Scale:
-    response = quoted([fit.frame.design.formula.response])
-    mean = f"the chance of {fit.event}" if fit.event else f"the mean of {response}"
-    if fit.link == "logit":
-        return Scale(f"the odds of {fit.event} are", is_ratio=True)
-    if fit.link in ("log", "identity"):
-        return Scale(f"{mean} is", is_ratio=fit.link == "log")
-    return Scale(f"on the {fit.link} scale, {mean} is")
+    return {"identity": mean, "inverse": f"1 / {mean}"}.get(fit.link, f"{fit.link}({mean})")
 
 
 def _facts(fit: Described) -> Facts:

@@ -8,7 +8,7 @@ from leanfit.kernels.dispersion import Dispersion
 from leanfit.numerics.families import Binomial, Family
 from leanfit.numerics.links import Link
 from leanfit.numerics.reweighting import Convergence
-from leanfit.prose.model import p_phrase
+from leanfit.numerics.working import takes_firth
 
 NO_THETA = (
     "The counts vary no more than Poisson counts, so theta has no finite estimate. "
@@ -25,10 +25,6 @@ _SPOKEN = {
 def spoken(family: Family) -> str:
     """A family's name as it stands in a sentence."""
     return _SPOKEN.get(family.name, family.name.replace("_", " "))
-
-
-def takes_firth(family: Family, link: Link) -> bool:
-    return (family.name, link.name) in (("binomial", "logit"), ("poisson", "log"))
 
 
 def not_converged(record: Convergence, family: Family, link: Link) -> str:
@@ -92,8 +88,9 @@ def impossible_means(n_rows: int, family: Family, link: Link) -> str:
 
 def overdispersed(found: Dispersion, family: Family, wider: Family) -> str:
     return (
-        f"{_excess(found, family)}. The standard errors and p-values are therefore too small, and "
-        f'a search keeps too many terms. Fit `family="{wider.name}"` instead.'
+        f"{_excess(found, family)}. The standard errors are therefore too small, the evidence is "
+        f'overstated, and a search keeps too many terms. Fit `family="{wider.name}"` '
+        "instead."
     )
 
 
@@ -105,7 +102,7 @@ def moved(found: Dispersion, family: Family, wider: Family, was_firth: bool) -> 
 def _excess(found: Dispersion, family: Family) -> str:
     return (
         f"The response shows overdispersion, with {number(found.ratio, 3)} times the variance that "
-        f"the {spoken(family)} family allows ({p_phrase(found.p_value)})"
+        f"the {spoken(family)} family allows"
     )
 
 

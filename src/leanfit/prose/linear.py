@@ -17,12 +17,22 @@ from leanfit.display import (
     p_values,
     percent,
 )
-from leanfit.errors import quoted
+from leanfit.formula.syntax import Name
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.scores import Score, Test, ratio
 from leanfit.numerics.solution import Solution
-from leanfit.prose.effects import Scale, effects
-from leanfit.prose.model import coefficient_grid, equation, evidence, rows_used, textbook_caveat
+from leanfit.prose.model import coefficient_grid, equation, rows_used
+from leanfit.prose.overall import (
+    equations,
+    evidence,
+    opening,
+    scatter,
+    search_remark,
+    variation_sentence,
+)
+from leanfit.prose.reading import Reading
+from leanfit.prose.styles import figure, sentences
+from leanfit.prose.voice import Voice
 
 
 def exactness_notes(solution: Solution) -> list[str]:
@@ -79,32 +89,30 @@ def _variance_grid(score: Score, overall: Test, chosen_by: str) -> Grid:
 
 
 def explanation(
-    frame: Frame, coefficients: Coefficients, score: Score, overall: Test, chosen_by: str
+    reading: Reading, coefficients: Coefficients, score: Score, overall: Test, chosen_by: str
 ) -> list[Block]:
-    formula = frame.design.formula
-    sentences = [_accuracy(frame, score)]
-    if chosen_by:
-        sentences.append(textbook_caveat(chosen_by))
-    else:
-        sentences.append(evidence(score, overall))
-    scale = Scale(f"{quoted([formula.response])} is")
+    frame, voice = reading.frame, reading.voice
+    left_side = frame.design.formula.response.label
+    support = search_remark(chosen_by) if chosen_by else evidence(score, overall, voice)
+    fit = variation_sentence(frame, score, voice), _typical_miss(frame, score, voice)
     return [
-        equation(formula.response.label, frame, coefficients),
-        Paragraph(" ".join(filter(None, [*sentences, rows_used(frame)]))),
-        *map(Paragraph, effects(frame, coefficients, not chosen_by, scale)),
+        *scatter(reading),
+        equation(left_side, frame, coefficients),
+        *equations(reading, left_side),
+        Paragraph(sentences(*fit, support if frame.design.formula.terms else "", rows_used(frame))),
+        *reading.blocks(),
     ]
 
 
-def _accuracy(frame: Frame, score: Score) -> str:
-    formula = frame.design.formula
-    response = quoted([formula.response])
-    if not score.deviance:
-        return f"The model reproduces {response} exactly in these rows."
+def headline(reading: Reading, score: Score, overall: Test, chosen_by: str) -> list[Block]:
+    fit = variation_sentence(reading.frame, score, reading.voice)
+    return opening(reading, fit, evidence(score, overall, reading.voice), overall, chosen_by)
+
+
+def _typical_miss(frame: Frame, score: Score, voice: Voice) -> str:
+    if not score.sigma > 0:
+        return ""
     row = "A row" if frame.table_weights is None else "A row of weight 1"
-    miss = f"{row} typically lies about {number(score.sigma, 3)} from its fitted value."
-    if not formula.terms:
-        return f"The model has no predictors of {response}. {miss}"
-    what = "variation in" if formula.intercept else "sum of squares about zero of"
-    beyond = " that the offset leaves" if formula.offsets else ""
-    share = percent(score.r_squared)
-    return f"The model accounts for {share} of the {what} {response}{beyond}. {miss}"
+    response = frame.design.formula.response
+    scale = "" if isinstance(response, Name) else ", on that scale"
+    return f"{row} typically lies about {figure(voice, score.sigma)} from its fitted value{scale}."

@@ -1,12 +1,24 @@
 """Wording that every kind of model shares: its rows, equation and coefficients."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from leanfit.design import Frame
-from leanfit.display import STARS_LEGEND, Code, Grid, labels, number, numbers, p_values, stars
+from leanfit.display import (
+    STARS_LEGEND,
+    Block,
+    Code,
+    Grid,
+    Paragraph,
+    labels,
+    number,
+    numbers,
+    p_values,
+    stars,
+)
 from leanfit.errors import counted, listing, quoted
 from leanfit.kernels.coefficients import Coefficients
-from leanfit.kernels.scores import Score, Test
 from leanfit.numerics.arrays import Ints
 
 _LONGEST_EQUATION = 40
@@ -36,6 +48,16 @@ def rows_used(frame: Frame) -> str:
     return f"{used} Left out: {why}." if why else used
 
 
+def without_rows(blocks: Iterable[Block], frame: Frame) -> list[Block]:
+    """A summary less its count of rows, which a report gives in a section of its own."""
+    rows = rows_used(frame)
+    shortened = (
+        Paragraph(block.text.removesuffix(rows).strip()) if isinstance(block, Paragraph) else block
+        for block in blocks
+    )
+    return [block for block in shortened if block != Paragraph("")]
+
+
 def aliasing_notes(frame: Frame, kept: Ints) -> list[str]:
     """Name the columns that have no estimate."""
     design = frame.design
@@ -53,11 +75,17 @@ def aliasing_notes(frame: Frame, kept: Ints) -> list[str]:
 
 def equation(left_side: str, frame: Frame, coefficients: Coefficients) -> Code:
     """The fitted equation, with enough digits to predict by hand."""
-    pairs = zip(coefficients.names, coefficients.estimate.tolist(), strict=True)
+    names = [*coefficients.names]
+    if frame.design.formula.intercept:
+        names[0] = ""
+    return Code(equation_text(left_side, frame, zip(names, coefficients.estimate, strict=True)))
+
+
+def equation_text(left_side: str, frame: Frame, pairs: Iterable[tuple[str, float]]) -> str:
+    """From each column's name and coefficient. The constant has no name."""
     parts = [
-        f"{'-' if value < 0 else '+'} {number(abs(value), 6)}"
-        + ("" if position == 0 and frame.design.formula.intercept else f" {name}")
-        for position, (name, value) in enumerate(pairs)
+        f"{'-' if value < 0 else '+'} {number(abs(value), 6)} {name}".rstrip()
+        for name, value in pairs
         if not np.isnan(value)
     ]
     if len(parts) > _LONGEST_EQUATION:
@@ -65,7 +93,7 @@ def equation(left_side: str, frame: Frame, coefficients: Coefficients) -> Code:
     parts += [f"+ {offset.children[0]}" for offset in frame.design.formula.offsets]
     right_side = " ".join(parts) or "0"
     right_side = "-" + right_side[2:] if right_side[0] == "-" else right_side.removeprefix("+ ")
-    return Code(f"{left_side} = {right_side}")
+    return f"{left_side} = {right_side}"
 
 
 def baselines(frame: Frame) -> str:
@@ -109,15 +137,3 @@ def coefficient_grid(frame: Frame, table: Coefficients, chosen_by: str) -> Grid:
 def p_phrase(p: float) -> str:
     """A p-value as it stands in a sentence."""
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}" if p < 0.1 else f"p = {p:.2f}"
-
-
-def evidence(score: Score, overall: Test) -> str:
-    """What the test of all the terms says, if there is one."""
-    if np.isnan(overall.p_value):
-        return ""
-    df = f"{overall.df:,}" + ("" if score.known_dispersion else f" and {score.df_residual:,}")
-    name = "chi-square" if score.known_dispersion else "F"
-    test = f"{name} = {overall.statistic:.2f} on {df} df, {p_phrase(overall.p_value)}"
-    if overall.p_value < 0.05:
-        return f"Chance alone would seldom give so close a fit ({test})."
-    return f"Chance alone could give so close a fit ({test}), though a relation is not ruled out."

@@ -94,3 +94,13 @@ def joined(*parts: str) -> str:
 def aside(*parts: str) -> str:
     """The parts in brackets, after a space, or nothing if all are empty."""
     return f" ({text})" if (text := joined(*parts)) else ""
+
+
+def sentences(*parts: str) -> str:
+    """The parts that are not empty, with spaces between."""
+    return " ".join(filter(None, parts))
+
+
+def capital(text: str) -> str:
+    """With a first capital, and any others kept."""
+    return text[:1].upper() + text[1:]

@@ -1,7 +1,7 @@
 """How an explanation should speak, and what the study's design lets it claim."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leanfit.errors import LeanfitError, require_choice
 
@@ -18,6 +18,10 @@ class Voice:
     def tests(self) -> bool:
         """Whether it may speak of p-values and significance."""
         return self.style != "estimates"
+
+    def after_search(self, chosen_by: str) -> "Voice":
+        """A chosen model's own figures support no causal claim: only valid tests do."""
+        return replace(self, randomised=()) if chosen_by else self
 
 
 PLAIN = Voice()
