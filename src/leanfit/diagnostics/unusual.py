@@ -124,14 +124,14 @@ def influence(rows: Rows) -> Finding:
     flagged = _worst_first(distances, _NOTABLE_COOK)
     is_outlier = rows.bonferroni(rows.studentized[worst]) < 0.01
     is_serious = largest >= (_SERIOUS_COOK if is_outlier else _GROSS_COOK)
-    pull, reach = ("pulls", "of") if len(flagged) == 1 else ("pull", "of up to")
+    pull, reach, it = ("pulls", "of", "it") if len(flagged) == 1 else ("pull", "of up to", "them")
     return found._replace(
         verdict="problem" if is_serious else "doubtful",
         evidence=(
             f"{rows.named(flagged)} {pull} hard on the fit, with a Cook's distance {reach} "
             f"{number(largest, 2)}."
         ),
-        advice="If the data there are right, report the fit both with and without them.",
+        advice=f"Check the data there. If they are right, report the fit with and without {it}.",
         details=rows.details(flagged),
     )
 

@@ -1,5 +1,6 @@
 """The result of `check()`."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_args
@@ -8,13 +9,27 @@ import numpy as np
 
 from leanfit.data.table import NativeTable
 from leanfit.diagnostics.finding import Finding, Verdict
-from leanfit.display import Block, Grid, Heading, Paragraph, Picture, labels
+from leanfit.display import (
+    Block,
+    Grid,
+    Heading,
+    Paragraph,
+    Picture,
+    labels,
+    number,
+    p_values,
+    to_text,
+)
+from leanfit.errors import listing
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results.base import Result, TableKind
 from leanfit.results.origin import recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_OUTCOMES = {"problem": "fails", "doubtful": "leaves a doubt"}
+_WIDTH = 80  # the table wraps its evidence to fill the line, so it must fit a small terminal
 
 
 class Checkable(Result):
@@ -73,19 +88,58 @@ class Checks(Result):
     def plot(self) -> "Figure":
         return self.subject.plot()
 
-    def grid(self) -> Grid:
+    def grid(self, voice: Voice = PLAIN) -> Grid:
         found = self.findings
-        return Grid(
-            [
-                labels("Check", [each.title for each in found]),
-                labels("Verdict", [each.verdict for each in found]),
-                labels("Evidence", [f"{each.evidence} {each.advice}".strip() for each in found]),
-            ]
-        )
+        fields = [
+            labels("Check", [each.title for each in found]),
+            labels("Verdict", [each.verdict for each in found]),
+            labels("Evidence", [each.evidence for each in found]),
+        ]
+        if not voice.tests:
+            return Grid(fields)
+        if any(not math.isnan(each.p_value) for each in found):
+            fields.insert(2, p_values("p", [each.p_value for each in found]))
+        statistics = [
+            f"{each.method} = {number(each.statistic, 3)}"
+            for each in found
+            if each.method and math.isfinite(each.statistic + each.p_value)
+        ]
+        footnote = "; ".join(statistics)
+        return Grid(fields, footnote=footnote and f"Statistics: {footnote}.")
 
-    def blocks(self) -> list[Block]:
-        details = [block for finding in self.findings for block in finding.details]
-        return [Heading("Checks", 1), self.grid(), *details]
+    def blocks(self, voice: Voice = PLAIN) -> list[Block]:
+        """The table, then what to do about each concern, with the problems first."""
+        blocks: list[Block] = [Heading("Checks", 1), self.grid(voice)]
+        for finding in self._concerns:
+            if finding.advice or finding.details:
+                blocks.append(Heading(f"{finding.title}: {finding.verdict}"))
+                blocks += [Paragraph(finding.advice)] * bool(finding.advice)
+                blocks += finding.details
+        return blocks + [b for each in self.findings if not each.is_concern for b in each.details]
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        return [Paragraph(f"{f.evidence} {f.advice}") for f in self.findings if f.is_concern]
+        def titles(verdict: Verdict) -> str:
+            found = (each.title.lower() for each in self.findings if each.verdict == verdict)
+            return listing(found, most=len(self.findings))
+
+        said = [
+            f"The {each.title.lower()} check {_OUTCOMES[each.verdict]}. "
+            f"{each.evidence} {each.advice}".strip()
+            for each in self._concerns
+        ]
+        rest = []
+        if passed := titles("ok"):
+            rest.append(f"These checks found nothing amiss: {passed}.")
+        if skipped := titles("unchecked"):
+            rest.append(f"Left unchecked: {skipped}.")
+        return [Paragraph(text) for text in [*said, " ".join(rest)] if text]
+
+    def pictures(self) -> list[Picture]:
+        return self.subject.check_pictures()
+
+    def __repr__(self) -> str:
+        return to_text(self.blocks(), _WIDTH)
+
+    @property
+    def _concerns(self) -> list[Finding]:
+        return self.problems + [each for each in self.findings if each.verdict == "doubtful"]

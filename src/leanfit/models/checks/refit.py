@@ -1,0 +1,64 @@
+"""The fit without some rows, beside the original."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from leanfit.diagnostics.unusual import Rows
+from leanfit.display import Block, Field, Grid, Paragraph, labels, number, numbers, percent
+from leanfit.errors import LeanfitError
+from leanfit.kernels.influence import Influence
+from leanfit.kernels.scores import ratio
+from leanfit.models.fit import Fit
+from leanfit.models.regression import Regression
+from leanfit.numerics.arrays import Ints
+
+_MOST_COEFFICIENTS = 10
+
+
+def rows_of(fit: Regression, influence: Influence, df: float) -> Rows:
+    """What the checks of unusual rows need. `df` is that of a studentized residual."""
+    label = fit.frame.row_label
+    return Rows(influence.studentized, df, label, fit.leverage, influence.cooks_d, without(fit))
+
+
+def without(fit: Fit) -> Callable[[Ints], tuple[Block, ...]]:
+    """A function from rows to the comparison, which refits only once for the same rows."""
+
+    @cache
+    def compared(rows: tuple[int, ...]) -> tuple[Block, ...]:
+        which = f"row {fit.frame.row_label(rows[0])}" if len(rows) == 1 else "those rows"
+        try:
+            other = fit.fit_to(fit.frame.taking(np.delete(np.arange(fit.frame.n_rows), rows)))
+        except LeanfitError as error:
+            return (Paragraph(f"The model cannot be fitted without {which}. {error}"),)
+        return (_side_by_side(fit, other, which),)
+
+    return lambda rows: compared(tuple(sorted(rows.tolist())))
+
+
+def _side_by_side(fit: Fit, other: Fit, which: str) -> Grid:
+    before, after = fit.coefficients, other.coefficients
+    moves = ratio(after.estimate - before.estimate, before.std_error)
+    is_lost = np.isnan(after.estimate) & ~np.isnan(before.estimate)
+    sizes = np.where(is_lost, np.inf, np.fmax(np.abs(moves), 0.0))
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COEFFICIENTS])
+    fields: list[Field] = [
+        labels("Term", [before.names[row] for row in shown.tolist()]),
+        numbers("All rows", before.estimate[shown]),
+        numbers("Without", after.estimate[shown]),
+        numbers("Change in SEs", moves[shown], decimals=1),
+    ]
+    notes = []
+    if len(shown) < len(sizes):
+        notes.append(f"These {len(shown)} of the {len(sizes):,} coefficients move most.")
+    if is_lost.any():
+        notes.append("A blank cannot be estimated from the other rows.")
+    old, new = fit.own_score, other.own_score
+    if fit.has_sums_of_squares and np.isfinite(new.sigma + new.r_squared):
+        notes.append(
+            f"S goes from {number(old.sigma)} to {number(new.sigma)}, "
+            f"and R² from {percent(old.r_squared)} to {percent(new.r_squared)}."
+        )
+    return Grid(fields, f"The fit with and without {which}", " ".join(notes))
