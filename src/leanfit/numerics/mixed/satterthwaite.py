@@ -1,0 +1,54 @@
+"""Degrees of freedom by Satterthwaite's method, as Kuznetsova and others (2017) set it out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.numerics.arrays import Floats, quiet
+from leanfit.numerics.mixed.likelihood import Point
+from leanfit.numerics.mixed.search import FLAT, natural_units
+from leanfit.numerics.triangle import inverse
+
+_DIFFERENCE = 1e-4
+
+
+class Satterthwaite(NamedTuple):
+    """Contrasts are rows, in coordinates where the estimates are uncorrelated with variance 1."""
+
+    # How the estimates' covariance moves with each independent error in the variance parameters.
+    slopes: Floats
+    df_error: int  # were those parameters known
+
+    @quiet
+    def df(self, contrasts: Floats) -> Floats:
+        """For the t test of each contrast."""
+        variance = np.square(contrasts).sum(axis=1)
+        doubt = sum(np.square((contrasts @ s * contrasts).sum(axis=1)) for s in self.slopes)
+        return np.asarray(1 / (doubt / variance**2 + 1 / self.df_error))
+
+    def joint_df(self, contrasts: Floats) -> float:
+        """For the F test of all the contrasts, by matching its mean (Fai and Cornelius 1996)."""
+        df = self.df(np.linalg.svd(contrasts, full_matrices=False)[2])
+        if df.min() <= 2:
+            return min(float(df.max()), 2.0)
+        return float(2 + 1 / np.mean(1 / (df - 2)))
+
+
+@quiet
+def satterthwaite(point: Point) -> Satterthwaite:
+    """By central differences. The error variance is profiled out, and adds its own df."""
+    model, units, own = point.likelihood, natural_units(point), point.fixed_factor
+
+    def measured(move: Floats) -> tuple[Floats, Floats]:
+        near = model.at(point.parameters + _DIFFERENCE * move)
+        factor = near.fixed_factor
+        root = own[:-1, :-1] @ inverse(factor[:-1, :-1]) * (factor[-1, -1] / own[-1, -1])
+        return near.gradient * units, root @ root.T
+
+    pairs = [zip(measured(move), measured(-move), strict=True) for move in np.diag(units)]
+    changes = [[(up - down) / (2 * _DIFFERENCE) for up, down in pair] for pair in pairs]
+    curvature, slopes = (np.array(each) for each in zip(*changes, strict=True))
+    sizes, axes = np.linalg.eigh(np.nan_to_num(curvature + curvature.T) / 2)
+    is_curved = sizes > FLAT * max(sizes[-1], 1.0)
+    errors = (axes[:, is_curved] / np.sqrt(sizes[is_curved])).T
+    return Satterthwaite(np.tensordot(errors, slopes, 1), model.df)
