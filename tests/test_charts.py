@@ -7,10 +7,12 @@ from itertools import pairwise
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureManagerBase
 
 from leanfit.charts import comparisons, residuals
-from leanfit.charts.style import VERMILION, label, panels
+from leanfit.charts.panel import Panel
+from leanfit.charts.style import VERMILION, label, name_columns, panels
 from leanfit.errors import LeanfitWarning
 
 NAMES = ["$a_b^$", "_x", "体重", "two\nlines", "long_name:" * 30]
@@ -62,6 +64,35 @@ def test_the_trend_follows_a_curve():
     grid, curve = axes.lines[-1].get_data()
     assert np.corrcoef(curve, grid**2)[0, 1] > 0.98  # smoothing flattens the ends a little
     assert np.ptp(curve) > 0.7
+
+
+def test_the_trend_narrows_for_a_sharp_bend_but_not_for_noise():
+    x, noise = np.linspace(-1, 1, 150), np.random.default_rng(0).normal(size=150)
+    _, (sharp, flat) = panels(2)
+    residuals.residuals_vs_fitted(sharp, x, noise - 20 * np.exp(-30 * x**2), str)
+    residuals.residuals_vs_fitted(flat, x, noise, str)
+    assert sharp.lines[-1].get_ydata().min() < -16
+    assert np.abs(np.diff(flat.lines[-1].get_ydata())).sum() < 1.5
+
+
+def test_measuring_panels_once_gives_matplotlibs_own_layout(monkeypatch):
+    def places():
+        figure, grid = diagnose(np.arange(9) * 1e4, np.sin(range(9)), np.full(9, 0.2))
+        figure.draw_without_rendering()
+        return [axes.get_position().extents for axes in grid]
+
+    quick = places()
+    monkeypatch.setattr(Panel, "get_tightbbox", Axes.get_tightbbox)
+    np.testing.assert_allclose(quick, places(), atol=0.005)
+
+
+def test_panels_in_a_row_share_the_room_for_slanted_names():
+    figure, grid = panels(4)
+    heights = [figure.get_figheight()]
+    for axes in grid:
+        name_columns(axes, ["a_long_name_for_a_level"] * 6)
+        heights.append(figure.get_figheight())
+    assert (np.diff(heights) > 0.01).tolist() == [True, False, True, False]
 
 
 @pytest.mark.parametrize(

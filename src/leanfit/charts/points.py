@@ -22,7 +22,8 @@ _EXTREMES = 10  # at each end of a variable, which a sample always keeps
 _CELLS = 140  # along each axis; a cell is then smaller than the point that stands for it
 _DENSITY = LinearSegmentedColormap.from_list("density", [SKY, BLUE, "#04243A"])
 _TREND_ROWS, _TREND_BINS = 50_000, 1000
-_SPANS = ((200, 20_000), (2 / 3, 0.15))  # more rows let the trend follow narrower bends
+_SPANS = (2 / 3, 0.3, 0.15)
+_LEAST_NEAR = 15  # rows in any span but the widest
 
 
 def floats(values: ArrayLike) -> Floats:
@@ -96,7 +97,7 @@ def trend(axes: Axes, x: Floats, y: Floats) -> None:
         drawn = _as_drawn(axes, x)
         low, high = np.quantile(drawn, [0.001, 0.999], method="nearest")
         grid = np.linspace(low, high, 40)
-        curve = _local_lines(drawn, y, grid)
+        curve = _best_smooth(drawn, y, grid)
         grid = grid if drawn is x else 10**grid
     halo = withStroke(linewidth=2.6, foreground="white")  # keeps it visible on a dense cloud
     axes.plot(grid, curve, color=VERMILION, linewidth=1.4, path_effects=[halo], scaley=False)
@@ -143,9 +144,19 @@ def _bins(values: Floats, count: int = _CELLS) -> Places:
     return np.asarray(np.rint((values - values.min()) / spread * (count - 1)), dtype=np.intp)
 
 
-def _local_lines(x: Floats, y: Floats, grid: Floats) -> Floats:
+def _best_smooth(x: Floats, y: Floats, grid: Floats) -> Floats:
+    """The smooth of lowest BIC, so that a narrow span is taken only for a bend that is real."""
+    n = len(y)
+    spans = [span for span in _SPANS if span == _SPANS[0] or span * n >= _LEAST_NEAR]
+    curves = [_local_lines(x, y, grid, span) for span in spans]
+    misses = floats([np.square(y - np.interp(x, grid, curve)).sum() for curve in curves])
+    df = 2 / floats(spans)  # roughly, as each span fits a line of its own
+    return curves[int(np.argmin(misses * n ** (df / n)))]
+
+
+def _local_lines(x: Floats, y: Floats, grid: Floats, span: float) -> Floats:
     """The height at each of `grid` of a line fitted to the nearest points, with tricube weights."""
-    nearest = int(np.interp(np.log(len(y)), np.log(_SPANS[0]), _SPANS[1]) * len(y))
+    nearest = int(span * len(y))
     rows = x[:: max(1, len(x) // _TREND_BINS)]
     at = min(nearest * len(rows) // len(x), len(rows) - 1)
     reach = 1.1 * np.partition(np.abs(rows - grid[:, None]), at)[:, at, None]

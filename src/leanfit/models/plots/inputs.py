@@ -44,9 +44,11 @@ class Input:
         """Empty for a measurement. Numbers have levels inside `factor()`, or if there are two."""
         if self._factor is None:
             return ()
-        if not self.is_date or isinstance(self.column, Factor):
-            return self._factor.levels
-        return tuple(_date(float(level)) for level in self._factor.levels)
+        levels = self._factor.levels
+        if isinstance(self.column, Factor):
+            return levels
+        short = tuple(self._written(float(level)) for level in levels)
+        return short if len(set(short)) == len(levels) else levels
 
     @cached_property
     def positions(self) -> Floats:
@@ -103,11 +105,12 @@ class Input:
         return positions if self._factor is None else self._examples[positions.astype(np.intp)]
 
     def say(self, position: float) -> str:
-        if self.levels:
-            return self.levels[int(position)]
+        return self.levels[int(position)] if self.levels else self._written(position)
+
+    def _written(self, value: float) -> str:
         if self.is_date:
-            return _date(position)
-        return f"{position:.0f}" if float(position).is_integer() else number(position)
+            return _date(value)
+        return f"{value:.0f}" if float(value).is_integer() else number(value)
 
     @cached_property
     def _factor(self) -> Factor | None:
@@ -154,6 +157,20 @@ class Inputs:
         in_terms = _columns(frame.design.formula.predictors)
         self.predictors = [each for name, each in self.every.items() if name in in_terms]
 
+    @cached_property
+    def typical(self) -> dict[str, float]:
+        """The position at which each input is held."""
+        typical = {name: each.typical for name, each in self.every.items()}
+        if self.fit.aliased_terms:
+            # With nested factors, only levels that occur together have a prediction.
+            rows = np.arange(self.fit.frame.n_rows)
+            for each in (each for each in self.predictors if each.levels):
+                values, counts = np.unique(each.positions[rows], return_counts=True)
+                if np.isfinite(commonest := values[counts.argmax()]):
+                    typical[each.name] = commonest
+                    rows = rows[each.positions[rows] == commonest]
+        return typical
+
     def named(self, names: Sequence[str], most: int | None = None) -> list[Input]:
         """The inputs that a user named, by their columns or as the formula writes them."""
         if most is not None and len(names) > most:
@@ -184,7 +201,7 @@ class Inputs:
         """The columns of `predict` at these positions, with the other inputs at typical values."""
         size = len(next(iter(varied.values())))
         columns = {
-            name: each.at(varied[name] if name in varied else np.full(size, each.typical))
+            name: each.at(varied[name] if name in varied else np.full(size, self.typical[name]))
             for name, each in self.every.items()
         }
         with warnings.catch_warnings():
@@ -204,7 +221,7 @@ class Inputs:
         """The typical value of each other input, such as "sex = male"."""
         names = {each.name for each in varied}
         others = (each for name, each in self.every.items() if name not in names)
-        return [f"{each.name} = {each.say(each.typical)}" for each in others]
+        return [f"{each.name} = {each.say(self.typical[each.name])}" for each in others]
 
     def _named(self, name: str) -> Input:
         if name in self.every:

@@ -64,10 +64,9 @@ def fitted(quantity: str) -> str:
 def courses(part: Slice, traces: Sequence[Trace]) -> str:
     """Where the lines go, for a reader who cannot see them."""
     if part.by is None:
-        return f"Along {part.across.name} it {_course(part.across, traces[0])}."
+        return f"It {_course(part.across, traces[0])}."
     return " ".join(
-        f"Along {part.across.name}, where {part.by.name} is {trace.name}, it "
-        f"{_course(part.across, trace)}."
+        f"Where {part.by.name} is {trace.name}, it {_course(part.across, trace)}."
         for trace in traces[:_MOST_TOLD]
     )
 
@@ -105,7 +104,7 @@ def _course(across: Input, trace: Trace) -> str:
     low, high = y.argmin(), y.argmax()
 
     def at(place: int | np.intp) -> str:
-        return f"{number(y[place], 3)} at {across.say(x[place])}"
+        return f"{number(y[place], 3)} at {across.name} = {across.say(x[place])}"
 
     if np.ptp(y) <= 1e-9 * np.abs(y).max():
         return f"stays at {number(y[0], 3)}"
