@@ -1,6 +1,6 @@
 """Charts of samples, and of a statistic against its distribution."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,6 +22,7 @@ _MOST_POINTS = 600
 _MOST_LINES = 150
 _MOST_BOXES = 60
 _MOST_UNIT_BINS = 15
+_FEWEST_FOR_CURVE = 120  # possible values of a statistic; fewer get a bar each
 
 
 def rejection_region(
@@ -34,21 +35,51 @@ def rejection_region(
     symbol: str,
 ) -> None:
     """The null distribution, shaded where the test rejects. `low` or `high` may be NaN."""
-    x, y = floats(x), floats(density)
-    rejects = (x <= low) | (x >= high)
-    if len(x) < 120:  # a statistic with few possible values
-        axes.vlines(x, 0, y, colors=[VERMILION if each else GREY for each in rejects], linewidth=2)
-    else:
-        axes.plot(x, y, color=GREY)
-        axes.fill_between(x, y, where=rejects.tolist(), color=VERMILION, alpha=0.45, linewidth=0)
-    reach = (x[-1] - x[0]) / 4
-    shown = float(np.clip(statistic, x[0] - reach, x[-1] + reach))
-    axes.axvline(shown, color=BLUE, linewidth=1.8, linestyle="-" if shown == statistic else ":")
-    axes.set_ylim(0, min(np.nanmax(y), 8 * np.nanquantile(y, 0.9)) * 1.08)
+    place = (
+        ""
+        if null_curve(axes, x, density, statistic, low, high)
+        else ", which lies beyond the chart"
+    )
     axes.set_yticks([])
     label(axes, symbol, title="If the null hypothesis is true")
-    place = "" if shown == statistic else ", which lies beyond the chart"
     footnote(axes, f"Shaded: where the test rejects. Line: {symbol} = {statistic:.4g}{place}")
+
+
+def null_curve(
+    axes: Axes, x: ArrayLike, density: ArrayLike, statistic: float, low: float, high: float
+) -> bool:
+    """Draw the curve, its shading and any statistic. Returns whether that lies on the chart."""
+    x, y = floats(x), floats(density)
+    if len(x) < _FEWEST_FOR_CURVE:
+        colours = np.where((x <= low) | (x >= high), VERMILION, GREY).tolist()
+        axes.vlines(x, 0, y, colors=colours, linewidth=min(max(150 / len(x), 2), 9))
+        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        top = y.max()
+    else:
+        axes.plot(x, y, color=GREY)
+        for tail in (np.append(x[x < low], low), np.append(high, x[x > high])):
+            if len(tail) > 1:
+                axes.fill_between(tail, np.interp(tail, x, y), color=VERMILION, alpha=0.45, lw=0)
+        # A density that starts at infinity is cut off, or the tail could not be seen.
+        top = min(np.nanmax(y), 8 * np.nanquantile(y, 0.9)) if y.argmax() == 0 else np.nanmax(y)
+    axes.set_ylim(0, 1.08 * top)
+    reach = (x[-1] - x[0]) / 4
+    shown = float(np.clip(statistic, x[0] - reach, x[-1] + reach))
+    if not np.isnan(statistic):
+        axes.axvline(shown, color=BLUE, linewidth=1.8, linestyle="-" if shown == statistic else ":")
+    return shown == statistic
+
+
+def critical_values(axes: Axes, names: Mapping[float, str]) -> None:
+    """Mark where each tail starts."""
+    for place, (at, name) in enumerate(names.items()):
+        height = 0.3 + 0.1 * place * (np.ptp(list(names)) < np.ptp(axes.get_xlim()) / 5)
+        axes.axvline(at, ymax=height, color=VERMILION, linewidth=0.9, linestyle="--")
+        axes.annotate(
+            name, (at, height), (0, 2), xycoords=axes.get_xaxis_transform(), ha="center",
+            textcoords="offset points", size=NOTE_SIZE + 1, color=INK,
+            bbox={"fc": "white", "lw": 0, "pad": 1, "alpha": 0.8},
+        )  # fmt: skip
 
 
 def histogram(axes: Axes, values: ArrayLike, name: str, mark: float | None = None) -> None:

@@ -31,12 +31,13 @@ def grid(count: int, columns: int, n_levels: int = 0) -> tuple[Figure, list[Axes
     return figure, every, columns
 
 
-def share_limits(every: Sequence[Axes]) -> None:
+def share_limits(every: Sequence[Axes], sides: str = "xy") -> None:
     """Give the panels one scale. Matplotlib's linked axes cost time for each pair of panels."""
-    drawn = [axes for axes in every if axes.has_data()]
-    lefts, rights, bottoms, tops = zip(*(axes.axis() for axes in drawn), strict=True)
-    for axes in every:
-        axes.set(xlim=(min(lefts), max(rights)), ylim=(min(bottoms), max(tops)))
+    if limits := [axes.axis() for axes in every if axes.has_data()]:
+        lefts, rights, bottoms, tops = zip(*limits, strict=True)
+        widest = {"x": (min(lefts), max(rights)), "y": (min(bottoms), max(tops))}
+        for axes in every:
+            axes.set(**{f"{side}lim": widest[side] for side in sides})
 
 
 def strip(axes: Axes, lines: Sequence[str]) -> None:

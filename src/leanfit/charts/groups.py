@@ -7,12 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
+from matplotlib.markers import TICKUP
 
 from leanfit.charts.points import Floats, Places, jitter, thinned
-from leanfit.charts.style import INK, MARKERS, NOTE_SIZE, PALETTE, YELLOW, key
+from leanfit.charts.style import GREY, INK, MARKERS, NOTE_SIZE, PALETTE, key
 from leanfit.charts.text import inches_of
 
-COLOURS = tuple(colour for colour in PALETTE if colour != YELLOW)  # yellow is faint on white
+COLOURS = (*PALETTE[:6], GREY)  # Yellow is too faint on white, and the last may stand for others.
 
 _BAND = 0.76  # of the distance between two levels
 _MOST_DOTS, _MOST_FAR_DOTS = 600, 300
@@ -27,16 +28,21 @@ def split(values: Floats, codes: Places, count: int) -> list[Floats]:
     return np.split(values[order], np.bincount(codes, minlength=count).cumsum()[:-1])
 
 
-def histograms(axes: Axes, samples: Sequence[Floats], edges: Floats) -> None:
-    """One over another, so that each can be read from the axis."""
+def histograms(axes: Axes, samples: Sequence[Floats], edges: Floats) -> str:
+    """One over another, so that each can be read from the axis. Returns any footnote."""
+    note = ""
     for sample, colour in zip(samples, COLOURS, strict=False):
         heights = np.histogram(sample, len(edges) - 1, (edges[0], edges[-1]))[0]
         if len(samples) == 1:
-            # The outline keeps a bin of one row visible beside a bin of thousands.
             left, right, top = (each[heights > 0] for each in (edges[:-1], edges[1:], heights))
             _rectangles(axes, left, right, np.zeros(len(top)), top, colour, 0.5)
         else:
             axes.stairs(heights, edges, fill=True, fc=to_rgba(colour, 0.25), ec=colour, lw=1.2)
+        if (is_low := (heights > 0) & (heights < heights.max() / 200)).any():
+            middles = (edges[:-1] + edges[1:])[is_low] / 2
+            axes.plot(middles, 0 * middles, linestyle="", marker=TICKUP, color=colour)
+            note = "Ticks: bins with too few rows to show"
+    return note
 
 
 def bars(axes: Axes, heights: Floats) -> None:
@@ -78,9 +84,16 @@ def box_plots(axes: Axes, samples: Sequence[Floats], n_colours: int, with_rows: 
         ]
         across = np.repeat(x, [len(each) for each in dots])
         across += jitter(len(across), 0.5 * width if with_rows else 0)
-        axes.scatter(across, np.concatenate(dots), s=10, color=colour, alpha=0.55, linewidths=0)
-    dotted = "every row" if with_rows else f"rows beyond them, about {_MOST_FAR_DOTS} a box at most"
-    return f"Boxes: quartiles and median. Whiskers: within 1.5 box lengths. Dots: {dotted}"
+        axes.scatter(
+            across,
+            np.concatenate(dots),
+            s=10 if with_rows else 5,
+            color=colour,
+            alpha=0.55,
+            linewidths=0,
+        )
+    dotted = "every row" if with_rows else "the rows beyond, or a sample of many"
+    return f"Box: quartiles and median. Whiskers: up to 1.5 box lengths\nDots: {dotted}"
 
 
 def can_dot_every_row(n_rows: int) -> bool:
@@ -129,6 +142,6 @@ def _rectangles(
         list(corners.transpose(2, 0, 1)), fc=to_rgba(colour, opacity), ec=colour, lw=0.8, zorder=2
     )
     if is_grounded:
-        shapes.sticky_edges.y.append(0)  # type: ignore[union-attr]
+        shapes.sticky_edges.y.append(0)
     axes.add_collection(shapes)
     axes.autoscale_view()

@@ -10,6 +10,7 @@ from leanfit.charts.points import Floats, Places, cloud, dot_style, thinned, tre
 from leanfit.charts.style import MARKERS, VERMILION
 
 _MOST_COLOURED = 3000
+_FEWEST_FOR_LINE, _FEWEST_FOR_CURVE = 4, 25
 
 
 def points(axes: Axes, x: Floats, y: Floats, group: Places | None, opacity: float = 1.0) -> str:
@@ -35,13 +36,22 @@ def points(axes: Axes, x: Floats, y: Floats, group: Places | None, opacity: floa
     return "Points: a sample of each large group, with its extremes" if len(kept) < len(x) else ""
 
 
-def smooths(axes: Axes, x: Floats, y: Floats, group: Places | None) -> bool:
-    """A smooth through each group that has enough rows. Returns whether any has."""
+def smooths(axes: Axes, x: Floats, y: Floats, group: Places | None, is_part: bool) -> bool:
+    """A smooth through each group that has enough rows. Returns whether any has.
+
+    A small part of the data gets a straight line, as the parts' curves would differ by chance.
+    """
     before = len(axes.lines)
     for code in [0] if group is None else np.flatnonzero(np.bincount(group)):
         own, drawn = slice(None) if group is None else group == code, len(axes.lines)
-        if np.ptp(x[own]):
-            trend(axes, x[own], y[own])
+        xs, ys = x[own], y[own]
+        if len(xs) < _FEWEST_FOR_LINE or not np.ptp(xs):
+            continue
+        if is_part and len(xs) < _FEWEST_FOR_CURVE:
+            ends, line = [xs.min(), xs.max()], np.polynomial.Polynomial.fit(xs, ys, 1)
+            axes.plot(ends, line(ends), color=VERMILION, linewidth=1.4, scaley=False)
+        else:
+            trend(axes, xs, ys)
         if group is not None and len(axes.lines) > drawn:
             axes.lines[-1].set_color(COLOURS[code])
     return len(axes.lines) > before

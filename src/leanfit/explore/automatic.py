@@ -2,17 +2,25 @@
 
 from typing import Any
 
+import numpy as np
+
 from leanfit.charts.figure import Figure
 from leanfit.data import Data
-from leanfit.errors import LeanfitError, listing, quoted, require_choice
-from leanfit.explore.chart import KINDS, MOST_COLOURS, Chart, choose_chart
+from leanfit.errors import LeanfitError, counted, listing, quoted, require_choice
+from leanfit.explore.chart import (
+    KINDS,
+    MOST_COLOURS,
+    MOST_LEVELS,
+    Chart,
+    choose_chart,
+    colour_groups,
+)
 from leanfit.explore.layouts import by_group, side_by_side
 from leanfit.explore.reading import Reading, read_variables
 from leanfit.explore.variables import Variable, complete_rows
 
 _MOST_CHARTS = 24
 _MOST_CODES = 5  # numbers with so few values are taken for groups
-_COLOUR_RANGES = 3
 
 
 def plot(formula: str, data: Data, kind: str | None = None, subset: Any = None) -> Figure:
@@ -31,7 +39,7 @@ def plot(formula: str, data: Data, kind: str | None = None, subset: Any = None) 
     if not right:
         if y is None:
             raise LeanfitError("The formula names nothing to draw. Write `~ x` or `y ~ x`.")
-        y, right = None, [y]
+        right, y = [y], None
     if len(given) > 2:
         raise LeanfitError(f"At most two variables can follow `|`, not {_names(given)}.")
     if len(right) == 2 and _is_group(right[0]) and not _is_group(right[1]):
@@ -52,14 +60,23 @@ def _one_chart(
     rows = complete_rows([*([] if y is None else [y]), *right, *reading.given])
     x, *colours = (each[rows] for each in right)
     given = [each[rows] for each in reading.given]
-    y = None if y is None else y[rows]
+    if y is not None:
+        y = y[rows].as_levels() if y.levels else y[rows]
+    notes = reading.footnotes(len(x))
     if y is not None and kind == "histogram":
         x, y, given = y, None, [x, *given]
-    colour = colours[0].as_groups(MOST_COLOURS, _COLOUR_RANGES) if colours else None
-    chart = choose_chart(x, y, None if colour is None else colour.lumped(MOST_COLOURS), kind)
-    if chart.is_stacked:  # Its colours are the response's.
-        given = [*given, *colours]
-    return by_group(chart, given, reading.footnotes(len(x)))
+    if y is None and x.levels and (n_levels := np.count_nonzero(x.counts)) > MOST_LEVELS:
+        # One bar for all the rest would dwarf the others.
+        kept = x.largest(MOST_LEVELS)[x.codes]
+        x, colours, given = x[kept], [c[kept] for c in colours], [each[kept] for each in given]
+        rest = counted(len(kept) - len(x), "row")
+        notes = [*notes, f"The {MOST_LEVELS} commonest of {n_levels:,} levels, without {rest}"]
+    if colours and not given and colours[0].levels and not colours[0].has_at_most(MOST_COLOURS):
+        colours, given = [], colours
+        notes = [f"{given[0].name} has too many levels for colours, so each has a panel", *notes]
+    chart = choose_chart(x, y, colour_groups(colours[0]) if colours else None, kind)
+    # A stacked bar's colours are the response's.
+    return by_group(chart, [*given, *colours] if chart.is_stacked else given, notes)
 
 
 def _chart_each(

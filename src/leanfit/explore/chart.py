@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from leanfit.charts import grids, groups, scales, scatters
 from leanfit.charts.distributions import bin_edges
@@ -20,7 +20,8 @@ MOST_LEVELS = 60  # along an axis
 MOST_COLOURS = len(groups.COLOURS)
 
 _MOST_VALUES, _RANGES = 12, 5  # when numbers stand along an axis of levels
-_ROWS_PER_SHARE, _MOST_SHARES = 20, 10
+_COLOUR_RANGES = 4
+_ROWS_PER_SHARE, _FEWEST_FOR_SHARE, _MOST_SHARES = 20, 8, 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Chart:
         return replace(self, x=self.x[rows], y=y, colour=colour)
 
     @property
+    def groups(self) -> Ints | None:
+        return None if self.colour is None else self.colour.codes
+
+    @property
     def has_points(self) -> bool:
         return self.painter in (_scatter, _chances)
 
@@ -51,7 +56,7 @@ class Chart:
         return self.painter(axes, self) if len(self.x) else ""
 
     def mark_x(self, axes: Axes) -> None:
-        scales.finish(axes, self.x.scale)
+        mark_scale(axes, self.x)
         label(axes, x=self.x.name)
 
     def mark_grid(self, axes: Axes) -> None:
@@ -59,17 +64,24 @@ class Chart:
         if self.x.levels:
             axes.set(xticks=[], xlim=(-0.5, len(self.x.levels) - 0.5))
         else:
-            scales.finish(axes, self.x.scale)
+            mark_scale(axes, self.x)
             axes.tick_params(labelbottom=False)
 
     def mark_y(self, axes: Axes) -> None:
         if self.is_stacked or (self.y is not None and self.y.trials is not None):
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:zg}%"))
         elif self.y is None:
             axes.locator_params("y", integer=True)
         else:
             grids.name_heights(axes, self.y.scale)
         label(axes, y=self.y_name)
+
+
+def mark_scale(axes: Axes, x: Variable) -> None:
+    """The ticks along the x axis. Whole numbers, such as years, get none at the halves."""
+    if not x.levels and not x.is_date and (x.values == np.rint(x.values)).all():
+        axes.locator_params("x", integer=True)
+    scales.finish(axes, x.scale)
 
 
 def choose_chart(
@@ -78,6 +90,16 @@ def choose_chart(
     """The chart of complete rows. `colour` has levels, and few enough to tell apart."""
     chart = _of_one(x, colour, kind) if y is None else _of_two(x, y, colour, kind)
     return replace(chart, n_rows=len(x))
+
+
+def plain_scatter(x: Variable, y: Variable, colour: Variable | None, with_trend: bool) -> Chart:
+    """Points, with each variable's levels just as they are given."""
+    return Chart(_scatter if with_trend else _points, x, y, colour, y.name)
+
+
+def colour_groups(each: Variable) -> Variable:
+    """Few enough groups to tell apart by colour."""
+    return each.as_groups(MOST_COLOURS, _COLOUR_RANGES).lumped(MOST_COLOURS)
 
 
 def _of_one(x: Variable, colour: Variable | None, kind: str | None) -> Chart:
@@ -101,7 +123,8 @@ def _of_two(x: Variable, y: Variable, colour: Variable | None, kind: str | None)
     if kind == "box" and y.levels:
         if x.levels:
             raise LeanfitError(
-                f'A box plot needs numbers, but `{y.name}` and `{x.name}` both have levels. Use kind="bar".'
+                f"A box plot needs numbers, but `{y.name}` and `{x.name}` both have levels. "
+                'Use kind="bar".'
             )
         x, y = y, x
     if kind != "box" and not (kind == "scatter" and x.levels):
@@ -118,7 +141,7 @@ def _of_two(x: Variable, y: Variable, colour: Variable | None, kind: str | None)
                 f'Bars start at zero, which the dates in `{y.name}` lack. Use kind="box".'
             )
         return Chart(_means, _along(x), y, colour, y.name if is_share else f"Mean {y.name}")
-    y = y.as_levels().lumped(_MOST_VALUES) if y.levels else y
+    y = y.lumped(_MOST_VALUES)
     return Chart(_chances if is_share and not x.levels else _scatter, x, y, colour, y.name)
 
 
@@ -138,6 +161,8 @@ def shares_along(x: Variable, y: Variable) -> tuple[Variable, Floats, Floats]:
     assert y.trials is not None
     count = int(np.clip(np.sqrt(y.trials.sum() / _ROWS_PER_SHARE) + 2, 3, _MOST_SHARES))
     ranges = x.as_groups(count + 2, count)
+    if np.bincount(ranges.codes, y.trials).min() < _FEWEST_FOR_SHARE:
+        ranges = x.as_groups(2, count)  # A rare value joins its neighbours.
     centres, shares = (
         mean_by(ranges.codes, len(ranges.levels), each.values, y.trials) for each in (x, y)
     )
@@ -162,8 +187,7 @@ def _histogram(axes: Axes, chart: Chart) -> str:
     samples = [chart.x.values]
     if chart.colour is not None:
         samples = groups.split(chart.x.values, chart.colour.codes, len(chart.colour.levels))
-    groups.histograms(axes, samples, chart.edges)
-    return ""
+    return groups.histograms(axes, samples, chart.edges)
 
 
 def _counts(axes: Axes, chart: Chart) -> str:
@@ -192,30 +216,45 @@ def _boxes(axes: Axes, chart: Chart) -> str:
     return groups.box_plots(axes, samples, n_colours, groups.can_dot_every_row(chart.n_rows))
 
 
-def _scatter(axes: Axes, chart: Chart) -> str:
+def _points(axes: Axes, chart: Chart) -> str:
     x, y = chart.x, chart.y
     assert y is not None
-    group = None if chart.colour is None else chart.colour.codes
-    shifts = jitter(2 * len(x), 0.45).reshape(2, -1) if x.levels or y.levels else np.zeros((2, 1))
-    across, up = (
-        v.values + s if v.levels else v.values for v, s in zip((x, y), shifts, strict=True)
-    )
-    crowding = scatters.points(axes, across, up, group)
+    across, up, spread = x.values, y.values, ""
     if x.levels or y.levels:
-        return f"Points are spread around their levels\n{crowding}"
-    has_line = scatters.smooths(axes, x.values, y.values, group)
-    return f"{'Lines: a smooth through the points' if has_line else ''}\n{crowding}"
+        shifts, spread = jitter(2 * len(x), 0.45), "Points are spread around their levels"
+        across, up = across + shifts[::2] * bool(x.levels), up + shifts[1::2] * bool(y.levels)
+    return f"{spread}\n{scatters.points(axes, across, up, chart.groups)}"
+
+
+def _scatter(axes: Axes, chart: Chart) -> str:
+    x, y, note = chart.x, chart.y, _points(axes, chart)
+    assert y is not None
+    is_part = chart.colour is not None or len(x) < chart.n_rows
+    if (
+        x.levels
+        or y.levels
+        or not scatters.smooths(axes, x.values, y.values, chart.groups, is_part)
+    ):
+        return note
+    return f"Line: the trend of the points\n{note}"
 
 
 def _chances(axes: Axes, chart: Chart) -> str:
     x, y, colour = chart.x, chart.y, chart.colour
-    assert y is not None and y.trials is not None
-    up = y.values + (jitter(len(y), 0.07) if y.trials.max() == 1 else 0)
-    crowding = scatters.points(axes, x.values, up, None if colour is None else colour.codes, 0.5)
+    assert y is not None
+    assert y.trials is not None
+    note = "Points: the share in each range of values"
+    # Many rows would be two solid lines, and would flatten the shares of a rare event.
+    if groups.can_dot_every_row(chart.n_rows):
+        up = y.values + (jitter(len(y), 0.07) if y.trials.max() == 1 else 0)
+        scatters.points(axes, x.values, up, chart.groups, 0.5)
+        note = "Faint points: the rows. Joined points: the share in each range of values"
     if colour is None:
         scatters.joined(axes, *shares_along(x, y)[1:], None)
     else:
         for code in np.flatnonzero(colour.counts).tolist():
             own = colour.codes == code
             scatters.joined(axes, *shares_along(x[own], y[own])[1:], code)
-    return f"Faint points: the rows. Joined points: the share among neighbouring rows\n{crowding}"
+    axes.update_datalim([(x.values.mean(), 0)])
+    axes.autoscale_view()
+    return note

@@ -65,6 +65,8 @@ def side_by_side(charts: Sequence[Chart], notes: Sequence[str]) -> Figure:
     n_levels = max(len(chart.x.levels) for chart in charts)
     figure, every, columns = grids.grid(len(charts), 2 if len(charts) == 4 else 3, n_levels)
     marks = [chart.draw(axes) for chart, axes in zip(charts, every, strict=True)]
+    if charts[0].y is not None and len({chart.y_name for chart in charts}) == 1:
+        grids.share_limits(every, "y")
     height = figure.get_figheight()
     for chart, axes in zip(charts, every, strict=True):
         chart.mark_y(axes)

@@ -8,44 +8,57 @@ import numpy as np
 from leanfit.charts.groups import split
 from leanfit.data.columns import as_factor
 from leanfit.design import Frame
-from leanfit.display import Block, Bullets, Field, Grid, Paragraph, Picture, counts, labels, percent
+from leanfit.display import (
+    Block,
+    Bullets,
+    Field,
+    Grid,
+    Paragraph,
+    Picture,
+    counts,
+    labels,
+    number,
+    percent,
+)
 from leanfit.errors import listing, quoted
 from leanfit.explore.chart import MOST_COLOURS, choose_chart, mean_by, shares_along
 from leanfit.explore.layouts import side_by_side
 from leanfit.explore.reading import grouping_variables, plain_predictors
 from leanfit.explore.variables import Variable, as_response, name_of, variable
 from leanfit.formula.syntax import Call, Node
-from leanfit.numerics.arrays import quiet
+from leanfit.kernels.scatter import correlation
+from leanfit.numerics.arrays import Floats, quiet
 from leanfit.prose.scatter import describe_scatter
 from leanfit.prose.shapes import describe_groups, describe_levels, describe_numbers, describe_shares
 
 _MOST_LISTED, _MOST_DRAWN, _MOST_DESCRIBED = 24, 9, 5  # predictors
 _MOST_LEVELS = 15  # in a small panel
 _RANKED_ROWS = 5000
+_TWINS, _FEWEST_FOR_TWINS = 0.94, 20  # a correlation, and the rows needed to trust it
 
 
 def overview(frame: Frame) -> list[Block]:
     """Tables of the variables, then the response alone and against each predictor."""
     nodes = plain_predictors(frame.design.formula, frame.table)
     response = _read(frame, frame.design.formula.response)
-    y = _per_exposure(frame, as_response(response))
+    outcome = _weighted(as_response(response), frame.weights)
+    y = _per_exposure(frame, outcome)
     ranked = _by_strength(frame, y, nodes) if len(nodes) > _MOST_DESCRIBED else nodes
     listed = {node: _read(frame, node) for node in nodes if node in ranked[:_MOST_LISTED]}
     blocks = _tables([response, *listed.values()], len(nodes) - len(listed))
-    blocks += _alone(frame, response)
+    blocks += _alone(frame, outcome)
     if not nodes:
         return blocks
     drawn = [x for node, x in listed.items() if node in ranked[:_MOST_DRAWN]]
-    blocks.append(_against(y, drawn, len(nodes), frame.table_weights is not None))
-    words = [_relation(y, listed[node], frame.row_label) for node in ranked[:_MOST_DESCRIBED]]
+    blocks.append(
+        _against(y, drawn, len(nodes), frame.table_weights is not None and y.trials is None)
+    )
     if len(nodes) == 1:
-        return [*blocks, Paragraph(words[0])]
-    which = "Each predictor" if len(words) == len(nodes) else "The closest relationships, each"
-    return [
-        *blocks,
-        Paragraph(f"{which} taken alone, with no allowance for the others:"),
-        Bullets(words),
-    ]
+        return [*blocks, Paragraph(_relation(y, drawn[0], frame.row_label, is_brief=False))]
+    words = _relations(y, [listed[node] for node in ranked[:_MOST_DRAWN]], frame.row_label)
+    which = "Each predictor" if len(nodes) <= _MOST_DESCRIBED else "The closest relationships, each"
+    opening = Paragraph(f"{which} taken alone, with no allowance for the others:")
+    return [*blocks, opening, Bullets(words)]
 
 
 def _read(frame: Frame, node: Node) -> Variable:
@@ -53,6 +66,11 @@ def _read(frame: Frame, node: Node) -> Variable:
     is_group = node in grouping_variables(frame.design.formula)
     found = variable(node, as_factor(column) if is_group else column, frame.table)
     return found.as_levels() if found.levels else found
+
+
+def _weighted(y: Variable, weights: Floats | None) -> Variable:
+    """A table of outcomes with their frequencies as weights would otherwise show 50% throughout."""
+    return y if y.trials is None or weights is None else replace(y, trials=y.trials * weights)
 
 
 def _per_exposure(frame: Frame, y: Variable) -> Variable:
@@ -135,13 +153,13 @@ def _commonest(x: Variable) -> str:
     return ", ".join(texts) + (f" and {rest:,} more" if rest else "")
 
 
-def _alone(frame: Frame, response: Variable) -> list[Block]:
+def _alone(frame: Frame, y: Variable) -> list[Block]:
     """Two outcomes need only a sentence."""
-    y = as_response(response)
     if y.trials is not None:
-        total, unit = y.trials.sum(), "rows" if response.trials is None else "trials"
+        total, unit = y.trials.sum(), "rows" if (y.trials == 1).all() else "trials"
+        unit = unit if frame.table_weights is None else "by weight"
         events = float(y.values @ y.trials)
-        share = f"{percent(events / total)}: {events:,.0f} of {total:,.0f} {unit}"
+        share = f"{percent(events / total)}: {number(events)} of {number(total)} {unit}"
         return [Paragraph(f"Overall, {_share(y)} is {share}.")]
     if y.levels:
         chart, words = "Bar chart", describe_levels(y.counts, y.levels, y.name)
@@ -166,7 +184,29 @@ def _against(y: Variable, drawn: Sequence[Variable], total: int, is_weighted: bo
     return Picture(figure, alt, caption)
 
 
-def _relation(y: Variable, x: Variable, row_label: Callable[[int], str]) -> str:
+def _relations(y: Variable, xs: Sequence[Variable], row_label: Callable[[int], str]) -> list[str]:
+    """Predictors that all but repeat an earlier one share its description."""
+    twins: dict[Variable, list[str]] = {}
+    for x in xs:
+        if (first := next((each for each in twins if _are_twins(each, x)), None)) is not None:
+            twins[first].append(x.name)
+        elif len(twins) < _MOST_DESCRIBED:
+            twins[x] = []
+    words = []
+    for x, names in twins.items():
+        verb = "rises" if len(names) == 1 else "rise"
+        echo = f" {quoted(names)} {verb} almost in step with {quoted([x.name])}." if names else ""
+        words.append(_relation(y, x, row_label, is_brief=True) + echo)
+    return words
+
+
+def _are_twins(first: Variable, second: Variable) -> bool:
+    if first.levels or second.levels or len(first) < _FEWEST_FOR_TWINS:
+        return False
+    return correlation(first.values, second.values) > _TWINS
+
+
+def _relation(y: Variable, x: Variable, row_label: Callable[[int], str], is_brief: bool) -> str:
     x = x.as_levels() if x.levels or x.has_at_most(2) else x
     if len(x.levels) == 1:
         return f"{quoted([x.name])} has the same value in every row."
@@ -179,12 +219,13 @@ def _relation(y: Variable, x: Variable, row_label: Callable[[int], str]) -> str:
     if y.trials is None:
         if x.levels:
             return _medians(y, x)
-        return describe_scatter(x.values, y.values, x.name, y.name, row_label, x.say)
+        return describe_scatter(x.values, y.values, x.name, y.name, row_label, x.say, is_brief)
     if x.levels:
         shares = mean_by(x.codes, len(x.levels), y.values, y.trials)
         return describe_groups(_share(y), shares, x.levels, x.name, percent)
     ranges, _, shares = shares_along(x, y)
-    return describe_shares(_share(y), shares, ranges.levels, x.name)
+    trials = np.bincount(ranges.codes, y.trials)
+    return describe_shares(_share(y), shares, trials, ranges.levels, x.name)
 
 
 def _medians(y: Variable, x: Variable) -> str:

@@ -1,6 +1,6 @@
 """From a formula and a table to the variables of a figure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,13 +19,13 @@ from leanfit.design.rows import (
 )
 from leanfit.errors import LeanfitError, counted, listing, warn
 from leanfit.explore.variables import Variable, variable
-from leanfit.formula import Formula, expand, parse_formula
+from leanfit.formula import Formula, Term, expand, parse_formula
 from leanfit.formula.parser import Sides
-from leanfit.formula.syntax import Call, Constant, Dot, Name, Node, is_bar
+from leanfit.formula.syntax import Call, Constant, Dot, Node, is_bar
 from leanfit.numerics.arrays import Bools
 
 _NO_RESPONSE = Constant("")
-_BASES = ("poly", "s")  # several columns of a model that stand for their arguments
+_BASES = ("poly", "s", "cbind")  # several columns of a model that stand for their arguments
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,8 @@ def read_variables(formula: str, data: Data, subset: Any) -> Reading:
 def plain_predictors(formula: Formula, table: Table) -> list[Node]:
     """What to draw for a right side: `x` for `poly(x, 2)`, and just `x` for `x + I(x^2)`."""
     nodes = [*formula.predictors, *(node for term in formula.random for node in term.children)]
-    by_source: dict[str, Node] = {}
-    for node in _without_bases(nodes):
-        if columns := {name.name for name in node.names() if name.name in table}:
-            source = columns.pop() if len(columns) == 1 else node.label
-            if source not in by_source or isinstance(node, Name):
-                by_source[source] = node
-    return list(by_source.values())
+    plain = {n.label: n for n in _without_bases(nodes) if any(c.name in table for c in n.names())}
+    return [node for node in plain.values() if not _is_power_of_any(node, plain)]
 
 
 def grouping_variables(formula: Formula) -> set[Node]:
@@ -102,9 +97,13 @@ def grouping_variables(formula: Formula) -> set[Node]:
     return {node for term in formula.random for node in term.group.variables}
 
 
+def _is_power_of_any(node: Node, labels: Container[str]) -> bool:
+    return any(power > 1 and base in labels for base, power in Term([node]).degrees.items())
+
+
 def _without_bases(nodes: Sequence[Node]) -> Iterator[Node]:
     for node in nodes:
-        if isinstance(node, Call) and node.function in _BASES:
+        if any(isinstance(part, Call) and part.function in _BASES for part in node.walk()):
             yield from _without_bases(node.children)
         else:
             yield node

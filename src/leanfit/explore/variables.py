@@ -123,13 +123,11 @@ def variable(node: Node, column: Column, table: Table) -> Variable:
 
 def as_response(y: Variable) -> Variable:
     """Two levels, or zeros and ones, become the share of rows with the second."""
-    if y.trials is not None:
-        return y
     if y.levels:
-        y = y.as_levels()
-        if len(y.levels) != 2:
-            return y
-    elif not (y.has_at_most(2) and np.unique(y.values).tolist() == [0, 1]):
+        is_binary = len(y.levels) == 2
+    else:
+        is_binary = y.has_at_most(2) and np.unique(y.values).tolist() == [0, 1]
+    if y.trials is not None or not is_binary:
         return y
     event = y.levels[1] if y.levels else "1"
     return Variable(f"Share with {y.name} = {event}", y.values, trials=np.ones(len(y)))

@@ -59,7 +59,7 @@ def read_scatter(x: ArrayLike, y: ArrayLike) -> Scatter:
     if len(xs) < _FEWEST or (lever := _lever(xs, ys)) is None:
         return _read(xs, ys, places)
     rest = _read(np.delete(xs, lever), np.delete(ys, lever), np.delete(places, lever))
-    return replace(rest, n=len(xs), r_all=_correlation(xs, ys), lever=int(places[lever]))
+    return replace(rest, n=len(xs), r_all=correlation(xs, ys), lever=int(places[lever]))
 
 
 def _read(x: Floats, y: Floats, places: Ints) -> Scatter:
@@ -68,27 +68,27 @@ def _read(x: Floats, y: Floats, places: Ints) -> Scatter:
         return Scatter(n, "constant_x" if _is_constant(x) else "constant_y")
     if n < _FEWEST:
         return Scatter(n, "too_few")
-    r_all = _correlation(x, y)
+    r_all = correlation(x, y)
     rows = np.arange(n) if n <= _SAMPLE else _sample(x, y)
     rows = rows[np.argsort(x[rows], kind="stable")]
     y = (y - y.mean()) / y.std()
     curve, spread, _ = _pattern(x[rows], y[rows])
     far = _outliers(x, y, rows, curve, spread)
     is_few = 0 < len(far) <= 3 and not _is_constant(np.delete(y, far))
-    r = _correlation(np.delete(x, far), np.delete(y, far)) if is_few else r_all
+    r = correlation(np.delete(x, far), np.delete(y, far)) if is_few else r_all
     if is_few:
         rows = rows[~np.isin(rows, far)]
     x, y = x[rows], y[rows]
     curve, spread, fan = _pattern(x, y)
-    form, turn = _form(x, curve.fitted) if curve.size > 2 else ("line", math.nan)
-    strength = abs(r) if form == "line" else abs(_correlation(curve.fitted, y))
+    form, turn = _form(x, y, curve.fitted) if curve.size > 2 else ("line", math.nan)
+    strength = abs(r) if form == "line" else abs(correlation(curve.fitted, y))
     # A line counts once it is about twice its standard error, and large enough to be seen.
     if form == "line" and not (abs(r) >= 0.1 and (n - 2) * r * r > 4.5 * (1 - r * r)):
         form = "none"
     rise = r if curve.size <= 2 else curve.fitted[-1] - curve.fitted[0]
     return Scatter(
         n, form, 0 if form == "none" else int(np.sign(rise)), r, r_all, strength, turn, fan,
-        _is_clustered(x, y, (y - curve.fitted) / spread, form),
+        _is_clustered(x, y, (y - curve.fitted) / spread, form, strength),
         tuple(places[far[:3]].tolist()), len(far),
     )  # fmt: skip
 
@@ -103,7 +103,11 @@ def _is_constant(values: Floats) -> bool:
     return bool(np.ptp(values) <= 1e-13 * abs(values[0]))
 
 
-def _correlation(x: Floats, y: Floats) -> float:
+@quiet
+def correlation(x: Floats, y: Floats) -> float:
+    """Pearson's, or NaN if either variable is constant."""
+    if _is_constant(x) or _is_constant(y):
+        return math.nan
     x, y = x - x.mean(), y - y.mean()
     return float(np.clip(x @ y / np.sqrt(x @ x) / np.sqrt(y @ y), -1, 1))
 
@@ -119,7 +123,7 @@ def _lever(x: Floats, y: Floats) -> int | None:
         return None
     if _is_constant(rest_x) or _is_constant(rest_y):
         return row
-    return row if abs(_correlation(x, y) - _correlation(rest_x, rest_y)) > 0.2 else None
+    return row if abs(correlation(x, y) - correlation(rest_x, rest_y)) > 0.2 else None
 
 
 def _pattern(x: Floats, y: Floats) -> tuple[_Curve, Floats, int]:
@@ -179,25 +183,36 @@ def _fitted(columns: list[Floats], y: Floats, spread: Floats) -> _Curve:
     return _Curve(fitted, np.einsum("ij,ij->i", basis, basis), loss, len(columns) + 1)
 
 
-def _form(x: Floats, fitted: Floats) -> tuple[Form, float]:
+def _form(x: Floats, y: Floats, fitted: Floats) -> tuple[Form, float]:
     trim = len(x) // 100  # The ends of a curve rest on few points.
     if x[trim] < x[-1 - trim]:
-        x, fitted = x[trim : len(x) - trim], fitted[trim : len(x) - trim]
+        x, y, fitted = (each[trim : len(x) - trim] for each in (x, y, fitted))
     least = _LEAST_TURN * np.ptp(fitted)
     depth, height = (
         np.minimum(np.maximum.accumulate(v), np.maximum.accumulate(v[::-1])[::-1]) - v
         for v in (fitted, -fitted)
     )
     if depth.max() > least and height.max() > least:
-        return "wave", math.nan
-    if depth.max() > least:
-        return "valley", float(x[depth.argmax()])
-    if height.max() > least:
-        return "arch", float(x[height.argmax()])
+        has_trend = abs(fitted[-1] - fitted[0]) > 0.5 * np.ptp(fitted)
+        return "bent" if has_trend else "wave", math.nan
+    if depth.max() > least and _turns_up(x, y, foot := float(x[depth.argmax()])):
+        return "valley", foot
+    if height.max() > least and _turns_up(x, -y, top := float(x[height.argmax()])):
+        return "arch", top
+    if max(depth.max(), height.max()) > least:  # The curve turns, but the points only level off.
+        is_late = abs(fitted[0] - np.median(fitted)) > abs(fitted[-1] - np.median(fitted))
+        return "flattening" if is_late else "steepening", math.nan
     first, middle, last = np.abs(np.diff(np.interp(np.linspace(x[0], x[-1], 4), x, fitted)))
     if middle > 1.5 * max(first, last) or 1.5 * middle < min(first, last):
         return "bent", math.nan
     return "flattening" if first > last else "steepening", math.nan
+
+
+def _turns_up(x: Floats, y: Floats, foot: float) -> bool:
+    """Whether the points bear out a valley. A parabola also turns where they merely level off."""
+    sides = [(-x[x <= foot], y[x <= foot]), (x[x >= foot], y[x >= foot])]
+    slopes = [(correlation(*side), len(side[0])) for side in sides]
+    return all(r > 0 and (n - 2) * r * r > 2 * (1 - r * r) for r, n in slopes)
 
 
 def _outliers(x: Floats, y: Floats, rows: Ints, curve: _Curve, spread: Floats) -> Ints:
@@ -220,14 +235,15 @@ def _outliers(x: Floats, y: Floats, rows: Ints, curve: _Curve, spread: Floats) -
     return far[np.argsort(-squares[far])]
 
 
-def _is_clustered(x: Floats, y: Floats, misses: Floats, form: Form) -> bool:
+def _is_clustered(x: Floats, y: Floats, misses: Floats, form: Form, strength: float) -> bool:
     """Whether a thinly filled band parts the points: across x, along a line, or beside it."""
     varied_x, varied_y = _n_distinct(x) >= 20, _n_distinct(y) >= 20
     views = [x] if varied_x else []
     if varied_y and np.abs(misses).max() > 1e-6:
         views.append(misses)
-        if varied_x and form == "line":
-            views.append(x / x.std() + np.sign(_correlation(x, y)) * y / y.std())
+        # Points close to a curve can pile up along the diagonal without forming clusters.
+        if varied_x and (form == "line" or strength < 0.8):
+            views.append(x / x.std() + np.sign(correlation(x, y)) * y / y.std())
     return any(map(has_gap, views))
 
 

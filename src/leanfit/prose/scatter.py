@@ -13,7 +13,7 @@ _FEW_POINTS = 20
 _CURVES = {
     "flattening": "{y} {moves} steeply at first and then more slowly",
     "steepening": "{y} {moves} slowly at first and then more steeply",
-    "bent": "{y} {moves} at an uneven rate",
+    "bent": "{y} {moves} overall, but at an uneven rate",
     "valley": "{y} falls and then rises, and is lowest where {x} is about {turn}",
     "arch": "{y} rises and then falls, and is highest where {x} is about {turn}",
     "wave": "{y} changes direction more than once",
@@ -27,8 +27,12 @@ def describe_scatter(
     y_name: str,
     row_label: Callable[[int], str],
     say_x: Callable[[float, int], str] = number,
+    is_brief: bool = False,
 ) -> str:
-    """A few sentences. `row_label` names a place in the arrays, and the names come unquoted."""
+    """A few sentences. `row_label` names a place in the arrays, and the names come unquoted.
+
+    A brief description, as one of several, names only points that stray from a pattern.
+    """
     found, names = read_scatter(x, y), (quoted([x_name]), quoted([y_name]))
     pattern = _pattern(found, *names, say_x)
     if found.lever is not None:
@@ -37,7 +41,12 @@ def describe_scatter(
             f"the correlation (r = {_r(found.r_all)} with it). "
             f"Without it, {pattern[0].lower()}{pattern[1:]}"
         )
-    sentences = [pattern, _fan(found, *names), _clusters(found), _outliers(found, row_label)]
+    unusual = (
+        ""
+        if is_brief and (not found.outliers or found.form == "none")
+        else _outliers(found, row_label)
+    )
+    sentences = [pattern, _fan(found, *names), _clusters(found), unusual]
     return " ".join(filter(None, sentences))
 
 
@@ -63,8 +72,9 @@ def _pattern(found: Scatter, x: str, y: str, say_x: Callable[[float, int], str])
     moves = "rises" if found.direction > 0 else "falls"
     turn = say_x(found.turn, 3) if found.form in ("valley", "arch") else ""
     course = _CURVES[found.form].format(x=x, y=y, moves=moves, turn=turn)
+    missed = "most" if found.r**2 < found.strength**2 / 2 else "part"
     understated = (
-        f" The correlation ({_correlation(found)}) measures only a straight line, and understates it."
+        f" A straight line ({_correlation(found)}) misses {missed} of this."
         if found.strength - abs(found.r) > 0.1
         else ""
     )

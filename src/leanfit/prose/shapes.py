@@ -1,8 +1,10 @@
 """One variable in words, or how it differs between groups. No test is quoted."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leanfit.display import number, percent
 from leanfit.errors import listing, quoted
@@ -60,30 +62,33 @@ def describe_groups(
     )
 
 
-def describe_shares(measure: str, shares: Floats, ranges: Sequence[str], name: str) -> str:
+def describe_shares(
+    measure: str, shares: Floats, trials: NDArray[Any], ranges: Sequence[str], name: str
+) -> str:
     """How a share moves over rising ranges of a predictor."""
-    first, last = (percent(share, 0) for share in shares[[0, -1]])
+    first, last = (percent(share) for share in shares[[0, -1]])
     text = (
         f"{measure[0].upper()}{measure[1:]} is {first} where {quoted([name])} is lowest "
         f"({ranges[0]}) and {last} where it is highest ({ranges[-1]})"
     )
     beyond = np.maximum(shares - shares[[0, -1]].max(), shares[[0, -1]].min() - shares)
-    if beyond.max() > max(0.1, 0.3 * np.ptp(shares)):
-        turn = int(beyond.argmax())
-        return f"{text}, but {percent(shares[turn], 0)} in between ({ranges[turn]})."
+    turn, overall = int(beyond.argmax()), np.average(shares, weights=trials)
+    error = np.sqrt(overall * (1 - overall) * (1 / trials[turn] + 1 / trials[[0, -1]].min()))
+    if beyond[turn] > max(2 * error, 0.2 * np.ptp(shares), 0.02):
+        return f"{text}, but {percent(shares[turn])} in between ({ranges[turn]})."
     return f"{text}."
 
 
 def _shape(values: Floats) -> str:
     if len(np.unique(values[:2000])) >= 20 and has_gap(values):
         return "It has more than one peak."
-    centred = (values - values.mean()) / values.std()
-    skewness = float(np.mean(centred * centred * centred))
+    centred = (values - values.mean()) / np.ptp(values)
+    skewness = float(np.mean(centred * centred * centred) / centred.std() ** 3)
     if abs(skewness) < 0.4:
         return "It is roughly symmetric."
     side = "right" if skewness > 0 else "left"
     if abs(skewness) < 2 * np.sqrt(6 / len(values)):  # about two standard errors
-        return f"It leans to a longer {side} tail, though so few rows show little of its shape."
+        return f"Its {side} tail is the longer, though with so few rows that may be chance."
     degree = "strongly " if abs(skewness) >= 2 else "" if abs(skewness) >= 0.8 else "mildly "
     return f"It is {degree}skewed to the {side}."
 
