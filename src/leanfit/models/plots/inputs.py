@@ -1,24 +1,24 @@
 """The raw columns that a fit reads, and what it predicts as some vary and the rest stay typical."""
 
-import datetime
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from leanfit.charts.scales import Scale
-from leanfit.data import Column, Factor, Table
+from leanfit.data import Column, Factor
+from leanfit.data.arrays import ArrayTable
 from leanfit.data.columns import as_factor
-from leanfit.data.table import Columns, NativeTable
+from leanfit.data.dates import date_text, holds_dates
 from leanfit.design import Frame
 from leanfit.display import number
 from leanfit.errors import LeanfitError, LeanfitWarning, quoted, suggestion
 from leanfit.formula.syntax import Call, Name, Node
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
+from leanfit.prose.reading.variables import name_of
 
 _AS_FACTOR = ("factor", "as.factor", "relevel", "merge")
 _LOGS = ("log", "log2", "log10")
@@ -64,10 +64,7 @@ class Input:
 
     @cached_property
     def is_date(self) -> bool:
-        table = self.frame.table
-        series = table.native[table.native.columns[table.names.index(self.name)]]
-        first = series.tail(table.n_rows - (0 if self.frame.rows is None else self.frame.rows[0]))
-        return any(isinstance(value, datetime.date) for value in first.head(1).to_list())
+        return holds_dates(self.frame.table, self.name, int(self.frame.positions[0]))
 
     @cached_property
     def scale(self) -> Scale:
@@ -109,7 +106,7 @@ class Input:
 
     def _written(self, value: float) -> str:
         if self.is_date:
-            return _date(value)
+            return date_text(value)
         return f"{value:.0f}" if float(value).is_integer() else number(value)
 
     @cached_property
@@ -206,7 +203,7 @@ class Inputs:
         }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", LeanfitWarning)
-            return dict(self.fit.predict(_Grid(columns, size), interval, level))
+            return dict(self.fit.predict(ArrayTable(columns, size), interval, level))
 
     def band(self, varied: Mapping[str, Floats], interval: str, level: float) -> Floats | None:
         """The lower and upper ends of an interval, if the fit has that kind."""
@@ -233,36 +230,13 @@ class Inputs:
         raise LeanfitError(f"The model has no predictor {quoted([name])}. {hint}")
 
 
-class _Grid(Table):
-    """Columns that need no converting. Predictions for them come back as a dict of arrays."""
-
-    def __init__(self, columns: Mapping[str, Column], size: int) -> None:
-        super().__init__(range(size), list(columns))
-        self._columns = list(columns.values())
-
-    def _convert(self, position: int) -> Column:
-        return self._columns[position]
-
-    @staticmethod
-    def build(columns: Columns) -> NativeTable:
-        return dict(columns)
-
-    def extended(self, columns: Mapping[str, Any]) -> NativeTable:
-        return dict(zip(self.names, self._columns, strict=True)) | dict(columns)
-
-
 def crowded(inputs: Iterable[Input]) -> list[int]:
     """The places of the inputs whose levels need a wide panel."""
     return [place for place, each in enumerate(inputs) if len(each.levels) > _MOST_NARROW]
 
 
 def response_name(fit: Fit) -> str:
-    return plain_name(fit.frame.design.formula.response)
-
-
-def plain_name(node: Node) -> str:
-    """A column's name without its backquotes, or else the expression as written."""
-    return node.name if isinstance(node, Name) else node.label
+    return name_of(fit.frame.design.formula.response)
 
 
 def _right_side(frame: Frame) -> list[Node]:
@@ -271,8 +245,3 @@ def _right_side(frame: Frame) -> list[Node]:
 
 def _columns(nodes: Iterable[Node]) -> list[str]:
     return list(dict.fromkeys(name.name for node in nodes for name in node.names()))
-
-
-def _date(days: float) -> str:
-    moment = np.datetime64(round(days * 24 * 60), "m")
-    return str(moment).replace("T", " ").removesuffix(" 00:00")

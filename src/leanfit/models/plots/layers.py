@@ -13,9 +13,9 @@ from leanfit.errors import LeanfitError, quoted, require_choice, require_probabi
 from leanfit.formula.syntax import Call
 from leanfit.models.fit import Fit
 from leanfit.models.plots import words
-from leanfit.models.plots.inputs import plain_name
 from leanfit.models.plots.traces import Rows, Slice, is_chance, mean_name
 from leanfit.numerics.arrays import Floats, quiet
+from leanfit.prose.reading.variables import name_of
 
 Inverse: TypeAlias = Callable[[Floats], Floats]
 
@@ -84,10 +84,10 @@ def _undoing(fit: Fit) -> tuple[str, Inverse]:
     if isinstance(response, Call) and response.function in _INVERSES:
         inner = response.arguments[0]
         if response.label == f"{response.function}({inner.label})":
-            return plain_name(inner), _INVERSES[response.function]
+            return name_of(inner), _INVERSES[response.function]
     raise LeanfitError(
         f"`back_transform` undoes {quoted(_INVERSES, 'or')} on the left of the formula, but the "
-        f"response is {quoted([plain_name(response)])}."
+        f"response is {quoted([name_of(response)])}."
     )
 
 
