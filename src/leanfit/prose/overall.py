@@ -1,4 +1,4 @@
-"""What is said of a model as a whole: how closely it fits, and whether chance could explain that."""
+"""A model as a whole: how closely it fits, and whether chance could explain that."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from leanfit.errors import listing, quoted
 from leanfit.kernels.scatter import read_scatter
 from leanfit.kernels.scores import Score, Test
 from leanfit.prose.reading import Reading
+from leanfit.prose.reading.equations import grouping
 from leanfit.prose.reading.variables import name_of
 from leanfit.prose.scatter import describe_scatter
 from leanfit.prose.styles import aside, bounded, sentences, statistic_text
@@ -56,7 +57,7 @@ def evidence(score: Score, overall: Test, voice: Voice) -> str:
     if not test:
         return ""
     if not score.intercept:
-        return f"With no intercept, the overall test only asks whether every coefficient is 0 ({test})."
+        return f"With no intercept, the overall test asks only if all coefficients are 0 ({test})."
     if voice.style == "apa":
         verdict = "was" if overall.p_value < 0.05 else "was not"
         return f"The model as a whole {verdict} statistically significant, {test}."
@@ -69,7 +70,8 @@ def opening(reading: Reading, fit: str, support: str, overall: Test, chosen_by: 
     """The answer: the clearest effect, how closely the model fits, and the evidence for it."""
     variables = reading.effects.layout.variables
     # The largest of several effects that are all within chance would only mislead.
-    is_quiet = len(variables) > 1 and overall.p_value >= 0.05 and not reading.voice.randomised
+    is_one_effect = len(variables) == 1 and overall.df == 1
+    is_quiet = not is_one_effect and overall.p_value >= 0.05 and not reading.voice.randomised
     effect = "" if is_quiet else reading.clearest()
     if not variables:
         return [Paragraph(sentences(fit, reading.intercept()))]
@@ -79,8 +81,8 @@ def opening(reading: Reading, fit: str, support: str, overall: Test, chosen_by: 
 def search_remark(chosen_by: str) -> str:
     """Why the effects of a chosen model have no intervals."""
     return (
-        f"These terms came from {chosen_by} on the same rows, so the figures describe the chosen "
-        "model and tend to look too large. Only `inference()` allows for the search."
+        f"These terms came from {chosen_by} on the same rows, so the model's own figures tend "
+        "to look too strong. They describe it, and any claim should rest on `inference()`."
     )
 
 
@@ -117,7 +119,7 @@ def equations(reading: Reading, left_side: str) -> list[Block]:
     variables, learned = reading.effects.layout.variables, reading.frame.design.learned
     blocks: list[Block] = []
     if groups := reading.equations(left_side):
-        factors = (each.quoted for each in variables if each.is_factor)
+        factors = (each.quoted for each in grouping(reading.effects.layout))
         blocks = [Paragraph(f"By {listing(factors)}, that is:"), *groups]
     dates = [each.quoted for each in variables if each.is_date]
     nodes = reading.frame.design.formula.predictors

@@ -12,7 +12,8 @@ from leanfit.display import Block, Field, Grid, Paragraph, labels, number
 from leanfit.errors import listing, quoted, require_choice
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools, Floats, Ints
-from leanfit.prose.model import p_phrase
+from leanfit.prose.styles import p_phrase
+from leanfit.prose.voice import Voice
 from leanfit.selection.disagreement import disagreement
 from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.panel import CLOSE, Method, Panel
@@ -96,6 +97,15 @@ class Advice(Selection):
         if self.is_noise:
             return self._recommendation()
         return f"{self._recommendation()} {self._agreement()}"
+
+    def told(self, voice: Voice) -> list[Block]:
+        """In the paragraphs of `search_blocks`, so that a report says each of them once."""
+        if not self.maximal.terms:
+            return super().told(voice)
+        advice = self._recommendation() if voice.tests else self.outcome()
+        return [
+            Paragraph(text) for text in ([advice] if self.is_noise else [advice, self._agreement()])
+        ]
 
     def _grid(self) -> Grid:
         terms, shown, columns = np.array(self.maximal.terms, object), self._shown, self._columns

@@ -17,12 +17,21 @@ def disagreement(maximal: Fit, picks: Bools) -> str:
     is_disputed = np.asarray(is_picked & ~picks.all(axis=0))
     if not is_disputed.any():
         return "All the methods chose the same terms."
-    links = maximal.term_correlations * _are_separate(maximal) * is_picked * is_disputed[:, None]
+    # No method chose such a term for its own sake, so its correlations explain nothing.
+    is_needed = maximal.frame.design.formula.hierarchy.needed_by(picks)
+    is_held_in = is_disputed & ~(picks & ~is_needed).any(axis=0)
+    is_open = is_disputed & ~is_held_in
+    links = maximal.term_correlations * _are_separate(maximal) * is_picked * is_open[:, None]
     links[links < CORRELATED] = 0.0
     # One term can stand in for another only in a model that has the one and lacks the other.
     stand_ins = links * (~picks.T @ picks)
     companions = links * ~stand_ins.any(axis=1, keepdims=True) * (stand_ins.T == 0)
     sentences = [f"The methods disagree about {quoted(terms[is_disputed], most=_MOST_NAMED)}."]
+    if is_held_in.any():
+        verb, it = ("is", "it") if is_held_in.sum() == 1 else ("are", "them")
+        sentences.append(
+            f"{quoted(terms[is_held_in])} {verb} kept only where a higher term needs {it}."
+        )
     if stand_ins.any():
         sentences.append(
             "Correlated predictors can stand in for each other, as may happen with "
@@ -33,7 +42,7 @@ def disagreement(maximal: Fit, picks: Bools) -> str:
             "Correlated predictors may help only together, which a search that moves one at a "
             f"time can miss, as with {_closest_pairs(maximal, companions)}."
         )
-    if (is_apart := is_disputed & ~links.any(axis=1)).any():
+    if (is_apart := is_open & ~links.any(axis=1)).any():
         verb = "is" if is_apart.sum() == 1 else "are"
         sentences.append(
             f"{quoted(terms[is_apart])} {verb} not strongly correlated with a chosen term made "

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from leanfit.data.table import NativeTable
+from leanfit.design import Frame
 from leanfit.display import Block, Code, Grid, Heading, Paragraph, counts, labels, numbers, p_values
 from leanfit.errors import listing, quoted
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
-from leanfit.prose.model import p_phrase
+from leanfit.prose.reading import model_limits
+from leanfit.prose.reading.variables import name_of
+from leanfit.prose.styles import aside, figure, interval_text, p_text, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind
 from leanfit.selection.hypotheses import Hypothesis
@@ -39,6 +42,7 @@ class ValidTests(Result):
     level: float
     findings: Sequence[Finding]
     is_split: bool  # whether other rows picked the terms of `fit`
+    candidates: Frame  # of the maximal model
     notes: tuple[str, ...]
 
     @property
@@ -70,10 +74,10 @@ class ValidTests(Result):
         from leanfit.charts.style import panels
 
         shown = self._shown
-        figure, (axes,) = panels(1, rows_of_text=len(shown))
+        drawing, (axes,) = panels(1, rows_of_text=len(shown))
         names = [_row_name(each.hypothesis) for each in shown]
         p_value_bars(axes, names, _values(shown, "p_value"))
-        return figure
+        return drawing
 
     def unsupported(self, terms: Iterable[str]) -> list[str]:
         """Those of the terms that tests could have singled out, and did not."""
@@ -113,6 +117,11 @@ class ValidTests(Result):
             f"Each row removes its terms from {model}. The p-values and any "
             f"{100 * self.level:g}% intervals hold for the whole table at once."
         )
+        if any(0 in (each.conf_low, each.conf_high) for each in shown):
+            footnote += (
+                " An interval that ends at exactly 0 was stretched to reach it, because a wider"
+                " test above its row found too little evidence."
+            )
         if len(shown) < len(self.findings):
             footnote += (
                 " Correlated variables are tested together first: `inference().tidy()` has every"
@@ -121,12 +130,40 @@ class ValidTests(Result):
         return Grid(fields, "What the data support", footnote)
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        return [Paragraph(self._conclusion() if self._supported else self._why_none())]
+        if not self._supported:
+            caveat = "That does not show that none has an effect." if self._was_tested else ""
+            return [Paragraph(sentences(self._why_none(voice), caveat))]
+        text = sentences(self._singles(voice), self._cause(voice), *self._groups(voice))
+        return [Paragraph(text), *self._sizes(voice)]
 
-    def _why_none(self) -> str:
-        caveat = "That does not show that none has an effect."
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        return self.sentences(voice)[:1]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return model_limits(self.fit.frame, voice, candidates=self.candidates)
+
+    def verdict(self, voice: Voice) -> str:
+        """The main finding alone."""
+        if not self._supported:
+            return self._why_none(voice)
+        return sentences(self._singles(voice), self._cause(voice)) or self._groups(voice)[0]
+
+    @property
+    def supported_columns(self) -> set[str]:
+        """The table's columns behind the variables and terms that are singled out."""
+        return {name for each in self._singled_out for name in self._columns(each)}
+
+    def _columns(self, finding: Finding) -> list[str]:
+        terms = self.fit.frame.design.formula.terms
+        return terms[int(finding.hypothesis.terms.argmax())].columns
+
+    @property
+    def _was_tested(self) -> bool:
+        return not np.isnan(self.findings[0].p_value) if self.findings else self.is_split
+
+    def _why_none(self, voice: Voice) -> str:
         if not self.findings and self.is_split:
-            return f"No predictor is supported: half of the rows picked none to test. {caveat}"
+            return "No predictor is supported: half of the rows picked none to test."
         if not self.findings:
             return "There are no terms to test."
         top = self.findings[0]
@@ -138,21 +175,31 @@ class ValidTests(Result):
             "the terms picked on half of the rows" if self.is_split else "all the terms together"
         )
         where = " on the other half" if self.is_split else ""
+        rival = "chance might" if voice.tests else "unrelated ones might"
+        p = aside(p_text(voice, top.p_value))
+        return f"No predictor is supported: {terms} do no better{where} than {rival}{p}."
+
+    def _singles(self, voice: Voice) -> str:
+        named = [
+            quoted([each.hypothesis.label]) + aside(p_text(voice, each.p_value))
+            for each in self._singled_out
+        ]
+        text = listing(named, most=_MOST_NAMED)
+        return text and f"Allowing for the search, the data support {text}."
+
+    def _cause(self, voice: Voice) -> str:
+        assigned = [name for name in voice.randomised if name in self.supported_columns]
+        if not assigned:
+            return ""
+        was, it = ("was", "it affects") if len(assigned) == 1 else ("were", "they affect")
         return (
-            f"No predictor is supported: {terms} do no better{where} than chance might "
-            f"({p_phrase(top.p_value)}). {caveat}"
+            f"As {quoted(assigned)} {was} assigned at random, the evidence is that {it} "
+            f"{self._response}."
         )
 
-    def _conclusion(self) -> str:
-        sentences = []
-        if singles := self._singled_out:
-            named = [
-                f"{quoted([one.hypothesis.label])} ({p_phrase(one.p_value)})" for one in singles
-            ]
-            sentences.append(
-                f"Allowing for the search, the data support {listing(named, most=_MOST_NAMED)}."
-            )
-        response, resolved = quoted([self.fit.frame.design.formula.response]), self._resolved
+    def _groups(self, voice: Voice) -> list[str]:
+        """A sentence for each supported group in which no part is singled out."""
+        resolved, texts = self._resolved, []
         for each in self._supported:
             node = each.hypothesis
             if not node.is_joint or node in resolved:
@@ -160,11 +207,32 @@ class ValidTests(Result):
             subject = "At least one predictor"
             if node.kind == "group":
                 subject = f"{quoted(node.names)} are correlated. At least one of them"
-            sentences.append(
-                f"{subject} is associated with {response} ({p_phrase(each.p_value)}), "
-                "but these tests cannot say which."
+            p = aside(p_text(voice, each.p_value))
+            texts.append(
+                f"{subject} is associated with {self._response}{p}, but the data cannot say which."
             )
-        return " ".join(sentences)
+        return texts
+
+    def _sizes(self, voice: Voice) -> list[Block]:
+        """The supported coefficients, with the only intervals that the search leaves valid."""
+        sizes = [
+            f"{figure(voice, each.estimate)} for {quoted([each.hypothesis.label])}"
+            + aside(interval_text(voice, each.conf_low, each.conf_high, self.level))
+            for each in self._singled_out
+            if np.isfinite(each.estimate)
+        ]
+        if not sizes:
+            return []
+        model = "the model fitted to the other half" if self.is_split else "the maximal model"
+        what = "the coefficient is" if len(sizes) == 1 else "the coefficients are"
+        scale = "" if self.fit.link == "identity" else f", on the {self.fit.link} scale"
+        hold = "This interval allows" if len(sizes) == 1 else "These intervals allow"
+        text = f"In {model}{scale}, {what} {listing(sizes, most=_MOST_NAMED)}."
+        return [Paragraph(f"{text} {hold} for the search.")]
+
+    @property
+    def _response(self) -> str:
+        return quoted([name_of(self.fit.frame.design.formula.response)])
 
     @property
     def _supported(self) -> list[Finding]:

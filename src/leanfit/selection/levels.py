@@ -18,6 +18,7 @@ from leanfit.models.fit import Fit, require_fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Floats
 from leanfit.results import recorded
+from leanfit.selection.decision import Decision
 from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection, all_notes
 from leanfit.selection.stepwise import require_room
@@ -68,7 +69,7 @@ class Merging:
     alpha: float
     keep: Bools
 
-    def choose(self, scorer: Scorer) -> Bools:
+    def decide(self, scorer: Scorer) -> Decision:
         raise LeanfitError("Merging levels chooses no terms, so there are none to count.")
 
     def joins(self, fit: Fit) -> list[Join]:
@@ -159,8 +160,8 @@ class Merges(Selection):
         """A row for each step: the levels joined, the test, and the statistics after it."""
         return self._table(self._steps())
 
-    def repeat(self, fits: Sequence[Fit]) -> list[Fit]:
-        return [self.search.joins(fit)[-1].fit for fit in fits]
+    def repeat(self, fits: Sequence[Fit]) -> tuple[list[Fit], int]:
+        return [self.search.joins(fit)[-1].fit for fit in fits], 0
 
     def plot(self) -> "Figure":
         """AIC along the joins."""
@@ -183,13 +184,19 @@ class Merges(Selection):
         return [Grid(fields, "Steps"), Paragraph(self.story())]
 
     def story(self) -> str:
+        if len(self.joins) > 1:
+            return f"{self.outcome()} That does not show that joined levels are equal."
+        name = quoted([self.search.factor])
+        return f"No two levels of {name} could be joined at the {self.search.alpha:g} level."
+
+    def outcome(self) -> str:
         name, groups = quoted([self.search.factor]), self.joins[-1].groups
         if len(self.joins) == 1:
-            return f"No two levels of {name} could be joined at the {self.search.alpha:g} level."
+            return f"No two levels of {name} were joined."
         outcome = f"became {quoted('+'.join(group) for group in groups)}"
         if len(groups) == 1:
             outcome = "all joined, so the factor left the model"
-        return f"The levels of {name} {outcome}. That does not show that joined levels are equal."
+        return f"The levels of {name} {outcome}."
 
     def _steps(self) -> dict[str, Any]:
         scores = Score.stack([join.fit.own_score for join in self.joins])

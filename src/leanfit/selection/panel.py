@@ -13,6 +13,7 @@ from leanfit.kernels.scores import Score
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Floats, Numbers
 from leanfit.selection.criteria import CRITERIA
+from leanfit.selection.decision import Decision
 from leanfit.selection.subsets import Exhaustive
 from leanfit.selection.walk import Walk
 
@@ -62,7 +63,7 @@ class Deliberation(NamedTuple):
     recommended: Bools
     overall_p: Floats
     is_noise: Bools
-    is_proven: bool
+    n_cut_short: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,18 +83,20 @@ class Panel:
             return list(self.walks)
         return [*self.walks, Method("best_subsets", "Best subsets", self.subsets.criterion.label)]
 
-    def choose(self, scorer: Scorer) -> Bools:
+    def decide(self, scorer: Scorer) -> Decision:
         is_roomy = has_room(scorer.maximal)
         if self.cramped is None or np.all(is_roomy):
-            return self.deliberate(scorer).recommended
+            verdict = self.deliberate(scorer)
+            return Decision(verdict.recommended, verdict.n_cut_short)
         if not np.any(is_roomy):
-            return self.cramped.choose(scorer)
+            return self.cramped.decide(scorer)
         alone = (scorer.fit(sample).scorer() for sample in range(scorer.n_samples))
-        return np.concatenate([self.choose(each) for each in alone])
+        models, counts = zip(*map(self.decide, alone), strict=True)
+        return Decision(np.concatenate(models), sum(counts))
 
     def deliberate(self, scorer: Scorer) -> Deliberation:
         models = [walk.choose(scorer) for walk in self.walks.values()]
-        leaders, is_proven = self._leading_subsets(scorer)
+        leaders, n_cut_short = self._leading_subsets(scorer)
         candidates = np.array([*models, *leaders])
         recommended = self._simplest_adequate(candidates, scorer)
         if self.alpha is None:
@@ -105,19 +108,19 @@ class Panel:
             is_noise = overall_p > self.alpha
         recommended[is_noise] = self.keep
         picks = candidates[: len(self.methods)]
-        return Deliberation(picks, recommended, overall_p, is_noise, is_proven)
+        return Deliberation(picks, recommended, overall_p, is_noise, n_cut_short)
 
-    def _leading_subsets(self, scorer: Scorer) -> tuple[list[Bools], bool]:
-        """Each sample's best subset, then its runners-up if costs count; and if all are proven."""
+    def _leading_subsets(self, scorer: Scorer) -> tuple[list[Bools], int]:
+        """Each sample's best subset, runners-up if costs count, and how many ran out of time."""
         if (subsets := self.subsets) is None:
-            return [], True
+            return [], 0
         if subsets.time_limit is not None and scorer.n_samples > 1:
             subsets = replace(subsets, time_limit=subsets.time_limit / _REPEAT_HASTE)
         count = _RIVALS_FOR_COSTS if len(self.prices.amounts) else 1
         found = [subsets.leaders(scorer.fit(n), count) for n in range(scorer.n_samples)]
         shape = max(len(models) for models, _ in found), len(self.keep)
         by_place = np.stack([np.resize(models, shape) for models, _ in found], axis=1)
-        return list(by_place), all(is_proven for _, is_proven in found)
+        return list(by_place), sum(not is_proven for _, is_proven in found)
 
     def _simplest_adequate(self, candidates: Bools, scorer: Scorer) -> Bools:
         scores = Score.stack([scorer.at(models)[:, 0] for models in candidates])

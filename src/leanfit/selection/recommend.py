@@ -65,7 +65,7 @@ def select(
             panel = replace(panel, subsets=None)
             notes.append(f"Best subsets was left out: it {obstacle}.")
     verdict = panel.deliberate(maximal.scorer())
-    if not verdict.is_proven:
+    if verdict.n_cut_short:
         notes.append(
             f"Best subsets was cut short after {time_limit:g} s, so its model is the best so far "
             "and not proven best. A larger `time_limit` lets it finish."

@@ -17,8 +17,13 @@ from leanfit.models.fit import Fit
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools
 from leanfit.prose.model import rows_used
+from leanfit.prose.overall import search_limit, share
+from leanfit.prose.reading import Readable, model_limits
+from leanfit.prose.reading.variables import name_of
+from leanfit.prose.styles import sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Checkable, TableKind, recorded
+from leanfit.selection.decision import Decision
 from leanfit.selection.findings import ValidTests
 from leanfit.selection.measures import capitalised
 from leanfit.selection.top_down import valid_tests
@@ -30,7 +35,7 @@ class Search(Protocol):
     @property
     def keep(self) -> Bools: ...
 
-    def choose(self, scorer: Scorer) -> Bools:
+    def decide(self, scorer: Scorer) -> Decision:
         """The model that it picks for each of the scorer's samples."""
 
 
@@ -93,29 +98,67 @@ class Selection(Checkable):
                 f"from {counted(score.rank, 'coefficient')}. Use a forward search, or fewer terms."
             )
 
-    def repeat(self, fits: Sequence[Fit]) -> list[Fit]:
-        """What the same search chooses from the maximal model on other rows."""
-        chosen = self.search.choose(self.maximal.scorer(fits))
-        return [submodel(fit, included) for fit, included in zip(fits, chosen, strict=True)]
+    def repeat(self, fits: Sequence[Fit]) -> tuple[list[Fit], int]:
+        """What the same search chooses on other rows, and how often it ran out of time."""
+        models, n_cut_short = self.search.decide(self.maximal.scorer(fits))
+        return [submodel(*pair) for pair in zip(fits, models, strict=True)], n_cut_short
 
     def blocks(self) -> list[Block]:
         chosen = [Heading("Chosen model", 1), *self.model.blocks()[1:]]
         return [Heading(self.title, 1), *self.setting(), *self.search_blocks(), *chosen]
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        equation, accuracy, *effects = self.model.sentences(voice)
-        evidence = self.evidence(self.inference())
-        return [Paragraph(self.story()), equation, accuracy, *evidence, *effects]
+        evidence = self.evidence(self.inference(), voice)
+        chosen = self.model.sentences(voice.after_search(self.title))
+        return [*self.told(voice), *evidence, *chosen]
 
-    def evidence(self, tests: ValidTests) -> list[Block]:
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        tests, model = self.inference(), self.model
+        effect = ""
+        if isinstance(model, Readable) and (supported := tests.supported_columns):
+            effect = model.reading(voice.after_search(self.title)).clearest(supported)
+        if effect:
+            effect = f"In the chosen model, {effect[0].lower()}{effect[1:]}"
+        return [Paragraph(sentences(self.outcome(), tests.verdict(voice), effect))]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        limit = search_limit(self.title)
+        return model_limits(self.model.frame, voice, limit, candidates=self.maximal.frame)
+
+    def told(self, voice: Voice) -> list[Block]:
+        """The story of the search. Its reasons may be tests, which one style leaves out."""
+        return [Paragraph(self.story() if voice.tests else self.outcome())]
+
+    def outcome(self) -> str:
+        """What was chosen, in one sentence."""
+        terms, n_candidates = self.model.terms, len(self.maximal.terms)
+        if not n_candidates:
+            return "The model has no terms to choose among."
+        if not terms:
+            return f"The search kept no term of the {n_candidates:,} that it was given."
+        kept = f"{len(terms):,} of the {n_candidates:,} terms"
+        if len(terms) == n_candidates:
+            kept = "the only term" if n_candidates == 1 else "every term"
+        return f"The search kept {kept}: {quoted(terms, most=12)}{self._closeness()}."
+
+    def _closeness(self) -> str:
+        score = self.model.own_score
+        if not (score.intercept and 0 <= score.r_squared <= 1):
+            return ""
+        response = quoted([name_of(self.model.frame.design.formula.response)])
+        what = f"variation in {response}" if self.model.has_sums_of_squares else "null deviance"
+        verb = "accounts" if len(self.model.terms) == 1 else "account"
+        return f", which {verb} for {share(score.r_squared)} of the {what}"
+
+    def evidence(self, tests: ValidTests, voice: Voice = PLAIN) -> list[Block]:
         """What the data support, and which of the chosen terms that leaves in doubt."""
-        blocks = tests.sentences()
+        blocks = tests.sentences(voice)
         chosen = np.array(self.maximal.terms, dtype=object)[self.included & ~self.search.keep]
         if doubtful := tests.unsupported(chosen):
             verb = "is" if len(doubtful) == 1 else "are"
             doubt = (
-                f"{quoted(doubtful)} {verb} in the model, but not singled out by tests that allow "
-                "for the search. Another sample might lead to another choice."
+                f"{quoted(doubtful)} {verb} in the model, but not singled out once the search is "
+                "allowed for. Another sample might lead to another choice."
             )
             blocks.append(Paragraph(doubt))
         return [*blocks, *map(Note, tests.notes)]

@@ -10,11 +10,13 @@ import numpy as np
 from leanfit.data.table import NativeTable
 from leanfit.display import Block, Code, Grid, Heading, Paragraph, labels, percent, percents
 from leanfit.display.progress import Progress
-from leanfit.errors import LeanfitError, listing, quoted, require_choice, require_count
+from leanfit.errors import LeanfitError, listing, quoted, require_choice, require_count, warn
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.arrays import Bools, Floats, Ints
+from leanfit.prose.reading import model_limits
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind, recorded
+from leanfit.selection.decision import cut_short_notes
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -52,16 +54,20 @@ def stability(
     at_once = max(1, _CELLS_AT_ONCE // max(fit.frame.width**2, n_rows))
     included: list[Bools] = []
     signs: list[Floats] = []
+    n_cut_short = 0
     with Progress() as progress:
         while (done := len(included)) < resamples:
             progress.say(f"Stability: sample {done + 1:,} of {resamples:,}")
             # A small first batch shows progress early when each search is slow.
             count = min(at_once, resamples - done, 20 + 50 * done)
             scorer = fit.resampled(draw_samples(random, count, n_rows, method))
-            chosen = selection.search.choose(scorer)
+            chosen, n_late = selection.search.decide(scorer)
+            n_cut_short += n_late
             included += list(chosen)
             signs += list(scorer.signs(chosen).astype(np.int8))
-    return Stability(selection, method, np.array(included), np.array(signs))
+    notes = cut_short_notes(n_cut_short, resamples, "samples")
+    warn(notes)
+    return Stability(selection, method, np.array(included), np.array(signs), tuple(notes))
 
 
 def draw_samples(random: np.random.Generator, count: int, n_rows: int, method: str) -> Ints:
@@ -80,6 +86,7 @@ class Stability(Result):
     method: str
     included: Bools
     coefficient_signs: Floats
+    notes: tuple[str, ...]
 
     @property
     def table_kind(self) -> TableKind:
@@ -164,7 +171,18 @@ class Stability(Result):
         sentences = [
             f"{what}: {with_shares(marks)}." for what, marks in findings.items() if marks.any()
         ]
+        wavers = (share >= _RIVAL) & (np.minimum(columns["positive"], columns["negative"]) >= 0.1)
+        if wavers.any():
+            sentences.append(f"The sign of {quoted(terms[wavers])} varies between samples.")
         return [Paragraph(" ".join([self._overview(), *sentences]))]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        caveat = (
+            "A share of samples is not the chance that a term matters. Correlated terms split "
+            "their shares, and every sample comes from the same rows."
+        )
+        model, maximal = self.selection.model, self.selection.maximal
+        return model_limits(model.frame, voice, caveat, candidates=maximal.frame)
 
     def _overview(self) -> str:
         kind = "bootstrap samples" if self.method == "bootstrap" else "samples of 63.2% of the rows"

@@ -15,6 +15,7 @@ from leanfit.numerics.arrays import Bools
 from leanfit.results import recorded
 from leanfit.selection.branch import Branching
 from leanfit.selection.criteria import CRITERIA, Criterion
+from leanfit.selection.decision import Decision
 from leanfit.selection.ledger import BySize, Ledger, Overall
 from leanfit.selection.selection import all_notes, checked_cap, marked, submodel
 from leanfit.selection.subset_table import Subsets
@@ -86,8 +87,10 @@ class Exhaustive:
     max_terms: int | None
     time_limit: float | None
 
-    def choose(self, scorer: Scorer) -> Bools:
-        return np.array([self.leaders(scorer.fit(n), 1)[0][0] for n in range(scorer.n_samples)])
+    def decide(self, scorer: Scorer) -> Decision:
+        found = [self.leaders(scorer.fit(n), 1) for n in range(scorer.n_samples)]
+        models = np.array([leaders[0] for leaders, _ in found])
+        return Decision(models, sum(not is_proven for _, is_proven in found))
 
     def leaders(self, fit: Fit, count: int) -> tuple[Bools, bool]:
         """The best few models overall, and whether they are proven so."""

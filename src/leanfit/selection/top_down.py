@@ -23,7 +23,7 @@ def valid_tests(maximal: Fit, keep: Bools, level: float, seed: int) -> ValidTest
     if is_split:
         fit, note = _second_half(fit, keep, seed)
         notes = [*notes, note]
-    return ValidTests(fit, level, _findings(fit, 1 - level), is_split, tuple(notes))
+    return ValidTests(fit, level, _findings(fit, 1 - level), is_split, maximal.frame, tuple(notes))
 
 
 def _findings(fit: Fit, alpha: float) -> list[Finding]:

@@ -9,13 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Code, Grid, Heading, Paragraph, counts, labels, number, percent
+from leanfit.design import Frame
+from leanfit.display import Block, Code, Grid, Heading, Paragraph, counts, labels
 from leanfit.display.progress import Progress
 from leanfit.errors import counted, quoted, warn
 from leanfit.models.fit import Fit, require_fit
 from leanfit.numerics.arrays import Floats, Ints
+from leanfit.prose.overall import share
+from leanfit.prose.reading import model_limits
+from leanfit.prose.reading.variables import name_of
+from leanfit.prose.styles import figure, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind, recorded
+from leanfit.selection.decision import cut_short_notes
 from leanfit.selection.folds import Folds, splitter
 from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field, capitalised
 from leanfit.selection.selection import Selection
@@ -25,6 +31,7 @@ if TYPE_CHECKING:
 
 _FOLDS_AT_ONCE = 50
 _MOST_MODELS_SHOWN = 5
+_OVERFITTED = 1.25  # the ratio of held-out to fitted error that is worth a remark
 
 
 @recorded
@@ -64,20 +71,24 @@ def cross_validate(
     warn(notes)
     final = selection.model if selection else fit
     method = plan.describe(len(parts))
-    return Validation(final, method, parts, predicted, chosen if selection else (), tuple(notes))
+    terms = chosen if selection else ()
+    return Validation(final, method, parts, predicted, terms, fit.frame, tuple(notes))
 
 
 def _predict_folds(
     fit: Fit, selection: Selection | None, folds: Sequence[Ints], predicted: Floats
 ) -> tuple[list[tuple[str, ...]], list[str]]:
-    """Fill in `predicted`. Returns each fold's terms, and a note on any unseen levels."""
-    chosen, n_affected = [], 0
+    """Fill in `predicted`. Returns each fold's terms, and notes on what went amiss."""
+    chosen, n_affected, n_cut_short = [], 0, 0
     spared: dict[str, None] = {}
     with Progress() as progress:
         for first in range(0, len(folds), _FOLDS_AT_ONCE):
             progress.say(f"Cross-validation: fold {first + 1:,} of {len(folds):,}")
             folded = fit.folded(folds[first : first + _FOLDS_AT_ONCE])
-            models = selection.repeat(folded.training) if selection else folded.training
+            models, n_late = (
+                selection.repeat(folded.training) if selection else (folded.training, 0)
+            )
+            n_cut_short += n_late
             for fold, model in enumerate(models):
                 predicted[folded.folds[fold]], terms, n_rows = folded.predict(fold, model)
                 spared |= dict.fromkeys(terms)
@@ -88,7 +99,7 @@ def _predict_folds(
         "of values, that the training rows never showed. Such a row was predicted without the "
         "term."
     )
-    return chosen, [note] if spared else []
+    return chosen, [note] * bool(spared) + cut_short_notes(n_cut_short, len(folds), "folds")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +111,7 @@ class Validation(Result):
     folds: Folds
     predicted: Floats
     chosen: Sequence[tuple[str, ...]]  # each fold's terms, after a search
+    candidates: Frame  # of the model before any search
     notes: tuple[str, ...]
 
     @property
@@ -137,12 +149,12 @@ class Validation(Result):
         from leanfit.charts.style import panels
 
         frame, rows = self.model.frame, self._held_out
-        figure, (axes,) = panels(1)
+        drawing, (axes,) = panels(1)
         observed, _ = self.model.observed(frame.positions[rows])
         observed_vs_predicted(
             axes, self.predicted[rows], observed, frame.design.formula.response.label
         )
-        return figure
+        return drawing
 
     def blocks(self) -> list[Block]:
         held_out, own = self._pooled(), self._own()
@@ -168,25 +180,26 @@ class Validation(Result):
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         held_out, own = self._pooled(), self._own()
-        response = quoted([self.model.frame.design.formula.response])
+        response = quoted([name_of(self.model.frame.design.formula.response)])
         searched = ", with the whole search repeated on each training set" if self.chosen else ""
-        headline = next(name for name in ("auc", "mean_deviance", "rmse") if name in held_out)
-        name = ACCURACY_LABELS[headline]
-        measure = f"a {name.lower()}" if headline == "mean_deviance" else f"an {name}"
-        sentences = [
+        main = next(name for name in ("auc", "mean_deviance", "rmse") if name in held_out)
+        if np.isnan(held_out[main]):
+            main = "rmse"
+        name = ACCURACY_LABELS[main]
+        measure = f"a {name.lower()}" if main == "mean_deviance" else f"an {name}"
+        lead = (
             f"By {self.method}{searched}, predictions of {response} for unseen rows have "
-            f"{measure} of {number(held_out[headline], 3)}, against "
-            f"{number(own[headline], 3)} on the rows that the model was fitted to."
-        ]
-        if headline == "auc":
-            sentences.append(
-                "An AUC of 0.5 is guesswork, and 1 puts every event above every other row."
-            )
-        elif held_out["r_squared"] > 0:
-            sentences.append(f"They account for {percent(held_out['r_squared'])} of its variation.")
-        elif held_out["r_squared"] <= 0:
-            sentences.append("That is no better than guessing the mean.")
-        return [Paragraph(" ".join(sentences))]
+            f"{measure} of {figure(voice, held_out[main])}, against "
+            f"{figure(voice, own[main])} on the rows that the model was fitted to."
+        )
+        return [Paragraph(sentences(lead, _meaning(main, held_out, voice), _gap(held_out, own)))]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        reach = (
+            "This accuracy holds for new rows like these. It is too hopeful if a held-out row had "
+            "close relatives among the training rows: `groups=` keeps such rows together."
+        )
+        return model_limits(self.model.frame, voice, reach, candidates=self.candidates)
 
     @cached_property
     def _held_out(self) -> Ints:
@@ -202,3 +215,20 @@ class Validation(Result):
     def _accuracy(self, rows: Ints, predicted: Floats) -> dict[str, float]:
         positions = self.model.frame.rows
         return self.model.accuracy(rows if positions is None else positions[rows], predicted)
+
+
+def _meaning(main: str, held_out: dict[str, float], voice: Voice) -> str:
+    if main == "auc":
+        return "An AUC of 0.5 is guesswork, and 1 puts every event above every other row."
+    miss = f"They miss by {figure(voice, held_out['mae'])} on average"
+    if held_out["r_squared"] > 0:
+        return f"{miss}, and account for {share(held_out['r_squared'])} of its variation."
+    if held_out["r_squared"] <= 0:
+        return f"{miss}, and do no better than guessing the mean."
+    return f"{miss}."
+
+
+def _gap(held_out: dict[str, float], own: dict[str, float]) -> str:
+    if not held_out["rmse"] > _OVERFITTED * own["rmse"] or own["r_squared"] > 1 - 1e-10:
+        return ""
+    return "So large a gap suggests that the model has fitted some noise."

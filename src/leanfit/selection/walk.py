@@ -11,6 +11,7 @@ from leanfit.formula.hierarchy import Hierarchy
 from leanfit.kernels.scores import Score
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Bools, Ints
+from leanfit.selection.decision import Decision
 from leanfit.selection.folds import Splitter, Validated
 from leanfit.selection.rules import Rule, Verdict
 
@@ -37,6 +38,9 @@ class Walk:
     adds: bool
     max_terms: int | None = None
     validation: Splitter | None = None
+
+    def decide(self, scorer: Scorer) -> Decision:
+        return Decision(self.choose(scorer))
 
     def choose(self, scorer: Scorer) -> Bools:
         """The model that the search ends at, for each sample."""

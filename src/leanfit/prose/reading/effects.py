@@ -68,6 +68,20 @@ class Effects:
             if all(self._moves.get(each) for each in members)
         ]
 
+    @cached_property
+    def aliased(self) -> list[Variable]:
+        """The variables that have no coefficient at all, as the others determine them."""
+        if self.estimates.is_estimable is None:
+            return []
+        design = self.layout.frame.design
+        has_error = np.asarray(self.estimates.root.any(axis=0))
+        return [
+            each
+            for each, terms in self.layout.terms_of.items()
+            if not has_error[np.subtract(design.columns_of(terms), design.columns.start)].any()
+            and has_error.any()
+        ]
+
     def fitted(self, settings: Sequence[Setting]) -> list[Contrast]:
         return self.estimates.contrasts(self.layout.rows(settings))
 

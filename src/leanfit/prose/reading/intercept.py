@@ -6,7 +6,7 @@ from leanfit.errors import listing
 from leanfit.prose.reading.contrasts import Layout
 from leanfit.prose.reading.effects import Effects
 from leanfit.prose.reading.scales import Scale
-from leanfit.prose.reading.variables import Setting, Variable, spoken
+from leanfit.prose.reading.variables import Setting, Variable, relabels, spoken
 from leanfit.prose.styles import figure, sentences
 from leanfit.prose.voice import Voice
 
@@ -69,9 +69,10 @@ def origin_remark(layout: Layout) -> str:
     unseen = {each: origin[each] for each in partners if _is_outside(each, origin.get(each))}
     own = dict.fromkeys(members[0] for members in layout.members if len(members) == 1)
     concerned = [each for each in own if not unseen.keys().isdisjoint(layout.partners(each))]
+    places = ({p: unseen[p] for p in layout.partners(each) if p in unseen} for each in concerned)
     readings = (
-        f"{each.quoted} where {spoken({p: unseen[p] for p in layout.partners(each) if p in unseen})}"
-        for each in concerned
+        f"{each.quoted} where {spoken(place)}"
+        for each, place in zip(concerned, places, strict=True)
     )
     if not concerned:
         return ""
@@ -129,6 +130,8 @@ def _zero_of(variable: Variable, layout: Layout) -> float:
     if variable.is_factor or variable.readers == (variable.node,):
         return 0.0
     low, high = variable.span
+    if any(map(relabels, variable.readers)):
+        return low
     generic = {each: each.stops[-1] for each in layout.partners(variable)}
     rows = layout.rows([{**generic, variable: at} for at in (0.0, 1.0, low, high)], variable)
     for at, row in zip((0.0, 1.0), rows, strict=False):

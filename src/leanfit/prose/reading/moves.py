@@ -1,4 +1,4 @@
-"""The changes in a variable that are worth reporting: a step, a doubling, or one value for another."""
+"""The changes worth reporting: a step, a doubling, or one value in place of another."""
 
 import math
 from collections.abc import Sequence
@@ -39,6 +39,9 @@ def moves_of(variable: Variable, layout: Layout, settings: Sequence[Setting]) ->
     baseline, *others = variable.stops
     if variable.is_discrete:
         return [_swap(variable, "level", baseline, other) for other in others]
+    curve = [_swap(variable, "curved", *ends) for ends in pairwise(variable.stops)]
+    if variable.is_cut:
+        return curve
     probes = np.unique([*variable.quantiles(*np.linspace(0, 1, 9)), *variable.stops])
     grid = [{**setting, variable: at} for setting in settings for at in probes]
     rows = layout.rows(grid, variable)
@@ -51,7 +54,7 @@ def moves_of(variable: Variable, layout: Layout, settings: Sequence[Setting]) ->
         return [_step(variable)]
     if len(probes) > 2 and probes[0] > 0 and _follows(rows, np.log(probes)):
         return [_multiple(variable)]
-    return [_swap(variable, "curved", *ends) for ends in pairwise(variable.stops)]
+    return curve
 
 
 def difference(layout: Layout, changes: Sequence[tuple[Sequence[Move], Setting]]) -> Floats:

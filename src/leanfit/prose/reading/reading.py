@@ -95,8 +95,11 @@ class Reading:
         if story.partners:
             effects = [each for each in effects if each.moves == best.moves]
         if len(effects) > _MOST_IN_HEADLINE:
-            effects = [best]
-        return self._teller.statement(effects, is_alone=True)
+            remark = f"That is the clearest of {len(story.known):,} such comparisons."
+            return sentences(self._teller.statement([best], is_alone=True), remark)
+        statement = self._teller.statement(effects, is_alone=True)
+        is_simple = len(self.effects.layout.variables) == len(story.effects) == 1
+        return sentences(statement, self._teller.example(best.moves[0]) if is_simple else "")
 
     @cached_property
     def effects(self) -> Effects:

@@ -7,7 +7,7 @@ import numpy as np
 from leanfit.display import Field, Grid, labels, p_values
 from leanfit.prose.reading.effects import Effect
 from leanfit.prose.reading.scales import Scale
-from leanfit.prose.styles import p_text
+from leanfit.prose.styles import p_text, sentences
 from leanfit.prose.voice import Voice
 
 MOST_ROWS = 16
@@ -19,8 +19,13 @@ def effect_grid(
     """A row for each effect, or for the highest and lowest of one variable's, or the clearest."""
     shown, footnote = _shortened(effects, most)
     fields = [*_descriptions(shown), *_numbers(shown, scale, voice)]
-    if len(shown[0].moves) > 1 and scale.ratio:
-        footnote = f"Each is a ratio of {scale.ratio}s. {footnote}".strip()
+    is_of_ratios = len(shown[0].moves) > 1 and scale.ratio
+    has_intervals = any(field.header == "95% CI" for field in fields)
+    footnote = sentences(
+        f"Each is a ratio of {scale.ratio}s." if is_of_ratios else "",
+        footnote,
+        "The intervals make no allowance for how many there are." if has_intervals else "",
+    )
     return Grid(fields, caption, footnote)
 
 
@@ -60,7 +65,8 @@ def _descriptions(effects: Sequence[Effect]) -> list[Field]:
 
 def _numbers(effects: Sequence[Effect], scale: Scale, voice: Voice) -> list[Field]:
     values, spans = zip(*(scale.cells(voice, each.contrast) for each in effects), strict=True)
-    fields = [Field((scale.ratio or "difference").capitalize(), values)]
+    header = (scale.of_differences() if len(effects[0].moves) > 1 else scale).ratio or "difference"
+    fields = [Field(header.capitalize(), values)]
     if not any(spans):
         return fields
     fields.append(Field("95% CI", [span.removeprefix("95% CI ") for span in spans]))

@@ -27,6 +27,9 @@ class Teller:
     def story(self, story: Story) -> list[Block]:
         """A paragraph on one variable, with a table if it has many effects."""
         known, name, subject = story.known, story.variable.quoted, self.scale.subject
+        if story.variable in self.effects.aliased:
+            text = f"In these rows {name} is fixed by the other predictors, so it has no estimate."
+            return [Paragraph(text)]
         if not known:
             return [Paragraph(f"These rows give no estimate of how {subject} changes with {name}.")]
         opening, closing = self._opening(story), sentences(*self._remarks(story))
@@ -117,16 +120,17 @@ class Teller:
         known, variable = story.known, story.variable
         move = known[0].moves[0]
         if story.is_mixed_up:
+            aliased = listing(each.quoted for each in self.effects.aliased) or "the aliased columns"
             yield (
-                "That includes the part of any aliased column, which cannot stay fixed in these "
-                f"rows while {variable.quoted} changes."
+                f"In these rows {variable.quoted} cannot change without {aliased}, so that figure "
+                "belongs to them jointly."
             )
             return
         if move.shape == "curved" and not story.partners and not variable.is_cut:
             yield self._turns(variable)
         if len(story.effects) == 1 and not story.partners:
             yield self._elasticity(known[0]) if move.shape == "log" else ""
-            yield self._example(move)
+            yield self.example(move)
         if n_unknown := len(story.effects) - len(known):
             other = "One other comparison has" if n_unknown == 1 else f"{n_unknown:,} others have"
             yield f"{other} no estimate in these rows."
@@ -155,7 +159,7 @@ class Teller:
             f"{number(abs(power), 3)}%."
         )
 
-    def _example(self, move: Move) -> str:
+    def example(self, move: Move) -> str:
         """The same change in the user's own units, where the model's are hard to picture."""
         if not self.scale.is_indirect:
             return ""
@@ -184,7 +188,7 @@ class Teller:
     def _held(self, effect: Effect, is_alone: bool = False) -> str:
         """What stays fixed, where it is short to say. Else the lead of the list says it once."""
         variables = self.effects.layout.variables
-        named = {effect.moves[0].variable, *effect.setting}
+        named = {effect.moves[0].variable, *effect.setting, *self.effects.aliased}
         if not (others := [each.quoted for each in variables if each not in named]):
             return ""
         if names_what_is_fixed(variables):

@@ -98,7 +98,9 @@ class Variable:
     @cached_property
     def is_cut(self) -> bool:
         """Whether a factor is made from its numbers, so that only those seen are safe to use."""
-        return any(node.label in self.frame.design.levels for node in self.readers)
+        levels = self.frame.design.levels
+        cuts = (node for node in self.readers if node.label in levels or relabels(node))
+        return any(node != self.node for node in cuts)
 
     def quantiles(self, *shares: float) -> list[float]:
         """Values that occur."""
@@ -191,5 +193,10 @@ def _is_read_whole(node: Node, frame: Frame) -> bool:
     if node.label in frame.design.levels:
         return True
     columns = columns_of(node, frame)
-    is_derived = len(columns) > 1 or isinstance(frame.table[columns[0]], Factor)
+    is_derived = len(columns) > 1 or relabels(node) or isinstance(frame.table[columns[0]], Factor)
     return is_derived and node.label not in frame.design.widths
+
+
+def relabels(node: Node) -> bool:
+    """Whether it makes levels of its values anywhere, and so may refuse a new one."""
+    return any(isinstance(part, Call) and part.function in _RELABELLINGS for part in node.walk())
