@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from leanfit.design.rows import (
     unusable_rows,
     weight_values,
 )
+from leanfit.design.smooths import learn_smooth, smooth_inputs
 from leanfit.design.spec import Design
 from leanfit.errors import LeanfitError, counted, listing, quoted, suggestion
 from leanfit.formula import Formula, expand, parse_formula
@@ -198,19 +199,20 @@ class _Survey:
 
     def _learn_smooths(self, formula: Formula) -> None:
         """Unlike other transforms, a smooth learns from the rows used and not from the table."""
-        smooths, table = formula.smooths, self.evaluator.table
-        plain = [v for v in formula.variables if not set(v.walk()) & set(smooths)]
-        inner = [node for smooth in smooths for node in smooth.children]
-        self._find_rows(plain + [v for v in inner if any(n.name in table for n in v.names())])
+        plain = [node for node in formula.variables if node not in formula.smooths]
+        self._find_rows([*plain, *smooth_inputs(formula)])
         rows = self.rows
-        for smooth in smooths:
-            self.evaluator.column(smooth, ALL if rows is None else rows)
+        column = partial(self.evaluator.column, rows=ALL if rows is None else rows)
+        for call in formula.smooths:
+            self.evaluator.learned[call.label] = smooth = learn_smooth(call, formula, column)
+            self.widths[call.label] = smooth.width
 
     def frame(self, formula: Formula, allows: Special | None) -> Frame:
         _refuse_special(formula, allows)
         if formula.smooths:
             self._learn_smooths(formula)
-        self._find_rows(formula.variables)
+        else:
+            self._find_rows(formula.variables)
         if formula.response.label in self.widths and not is_call(formula.response, "cbind"):
             raise formula.response.span.error("The response must be one column.")
         rows, levels = self.rows, {}
