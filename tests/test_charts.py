@@ -151,6 +151,15 @@ def test_sixty_names_do_not_overlap():
     assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
 
 
+def test_wide_numbers_along_a_narrow_axis_do_not_touch():
+    figure, (axes,) = panels(1)
+    comparisons.intervals(axes, ["a_long_name" * 3], [0], [-2900], [3600], "Estimate")
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in axes.get_xticklabels()]
+    assert 0 in axes.get_xticks()
+    assert all(left.x1 + 3 < right.x0 for left, right in pairwise(boxes))
+
+
 def test_a_figure_displays_itself_in_a_notebook():
     figure, (axes,) = panels(1)
     label(axes, x="体重")

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from support import assert_close, data, quiet_lm
 
 import leanfit as lf
+from leanfit.models.plots.choice import check_pictures, model_pictures
+from leanfit.models.plots.views import CURVE_VIEWS, RESIDUAL_VIEWS
 
 PENGUINS = data("penguins").drop_nulls()
 TREES, CARS = data("trees"), data("mtcars")
@@ -280,6 +282,26 @@ def test_the_path_of_a_search_is_its_criterion():
     ((picture,), steps) = search.pictures(), search.tidy()
     assert_close(picture.figure.axes[0].lines[0].get_ydata(), steps["aic"])
     assert "from 163.7 to 154.1 in 7 steps" in picture.alt
+
+
+class Bare:
+    """A fit that is no `Regression`: it has no leverage, and no intervals."""
+
+    def __init__(self, fit):
+        shared = "frame fitted residuals family link aliased_terms chosen_by expected observed"
+        self.__dict__ |= {name: getattr(fit, name) for name in shared.split()}
+        self.predict = lambda new, interval, level: fit.predict(new)
+
+    def views(self):
+        return RESIDUAL_VIEWS | CURVE_VIEWS
+
+
+def test_the_views_serve_any_fit_that_predicts():
+    fit = lf.lm("Volume ~ Girth + Height", TREES)
+    (effects,), (panel, _) = model_pictures(Bare(fit)), check_pictures(Bare(fit))
+    assert_close(slopes(effects.figure.axes[1]), [fit.coef["Height"]])
+    assert "interval" not in words(effects.figure)
+    assert_close(dots(panel.figure.axes[3]), [np.arange(1, 32), fit.residuals])
 
 
 def test_a_figure_survives_pickling():

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
+
+from leanfit.charts.text import inches_of
 
 
 class Panel(Axes):
@@ -31,7 +34,7 @@ class Panel(Axes):
 
 
 class RoundTicks(MaxNLocator):
-    """Ticks at round numbers, without the two beyond the view that would be made and not drawn."""
+    """Ticks at round numbers, within the view only, and with room for their labels."""
 
     def __init__(self, most: int, integer: bool = False, min_n_ticks: int = 2) -> None:
         super().__init__(most, steps=[1, 2, 5, 10], integer=integer, min_n_ticks=min_n_ticks)
@@ -39,4 +42,14 @@ class RoundTicks(MaxNLocator):
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         low, high = sorted((vmin, vmax))
         slack = 1e-9 * (high - low)
-        return [t for t in super().tick_values(low, high) if low - slack <= t <= high + slack]
+        ticks = [t for t in super().tick_values(low, high) if low - slack <= t <= high + slack]
+        if len(ticks) > 3 and self._would_touch(ticks, high - low):
+            return [tick for tick in ticks if round(tick / (ticks[1] - ticks[0])) % 2 == 0]
+        return ticks
+
+    def _would_touch(self, ticks: Sequence[float], extent: float) -> bool:
+        if not isinstance(axis := self.axis, XAxis):
+            return False
+        gap = axis.axes.bbox.width / axis.figure.dpi * (ticks[1] - ticks[0]) / extent
+        size = axis.get_major_ticks(1)[0].label1.get_fontsize()
+        return max(inches_of(f"{tick:g}  ", float(size)) for tick in ticks) > gap

@@ -101,7 +101,7 @@ def effects(
         f"{words.fitted(drawn.quantity)} against {names}. {words.courses(largest, traces)}"
         + " No other panel shows a larger change." * (len(parts) > 1),
         "Each panel shows the prediction as one predictor changes and the others stay fixed. "
-        "The panels share a scale, so a larger rise or fall is a larger effect.",
+        "The panels share a scale, so their rises and falls can be compared.",
     )
 
 

@@ -60,16 +60,18 @@ def draw_slices(
     level, fit = require_probability("level", layers.level), parts[0].inputs.fit
     quantity, inverse = _undoing(fit) if layers.back_transform else (mean_name(fit), np.asarray)
     rows = Rows(parts[0].inputs, _SAMPLED if len(parts) == 1 else SAMPLED_BESIDE)
-    notes, every = [], []
+    notes, every, are_circles_moved = [], [], False
     for place, (axes, part) in enumerate(zip(grid, parts, strict=True)):
         traces = [_mapped(trace, inverse) for trace in part.traces(kinds, level)]
         dots = [each._replace(y=inverse(each.y)) for each in part.dots(rows)] if layers.data else []
         by = part.by.name if part.by is not None and key_at in (None, place) else ""
         label(axes, y=quantity if starts_row(axes) else "")
+        are_circles_moved |= not part.is_whole and any(each.are_summaries for each in dots)
         notes += draw_traces(axes, part.across.scale, traces, dots, by)
         notes.append("" if part.by is None else words.left_out_note(part.by, len(traces)))
         every.append(traces)
     _share_limits(grid, is_chance(fit) and layers.data)
+    notes.append("The circles are adjusted to the held values" if are_circles_moved else "")
     if layers.data and not all(part.is_whole for part in parts):
         notes.append(words.dots_note(rows, not rows.is_binary))
     # A rising function keeps a median in its place, but not a mean.

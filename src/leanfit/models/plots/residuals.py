@@ -22,7 +22,8 @@ from leanfit.models.fit import Fit
 from leanfit.models.generalised_fit import GeneralisedFit
 from leanfit.models.plots.curves import MOST_PANELS
 from leanfit.models.plots.inputs import Input, Inputs, crowded, response_name
-from leanfit.models.plots.traces import is_chance
+from leanfit.models.plots.traces import is_chance, mean_name
+from leanfit.models.plots.words import fitted
 from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, quiet
 
@@ -245,7 +246,7 @@ def calibrated(fit: Any) -> Picture:
     footnote(axes, "Each point is a bin of rows with similar fitted values", "Bars: 95% intervals")
     return Picture(
         figure,
-        f"The observed {y} of {response_name(fit)} against the fitted {x}, by bins of rows. "
+        f"{fitted(mean_name(fit))} and the observed {y}, by bins of rows. "
         f"The 95% interval reaches the diagonal in {n_met} of {counted(len(bins.size), 'bin')}.",
         "The bars should cross the diagonal. A bend away from it suggests another link or a "
         "missing term.",

@@ -113,7 +113,9 @@ class Slice:
         weights = rows.weights[taken]
         shown = rows.response[taken] if rows.is_binary else y
         dots = Dots(x, shown, trace, weights if rows.are_weighted else None)
-        if not rows.is_binary or len(x) < _LEAST_BINNED or len(self.splits) > MOST_BANDS:
+        # A level's adjusted share would only repeat its fitted value.
+        has_shares = rows.is_binary and (self.is_whole or not self.across.levels)
+        if not has_shares or len(x) < _LEAST_BINNED or len(self.splits) > MOST_BANDS:
             return [dots]
         return [dots, _binned(x, y, trace, weights, by_level=bool(self.across.levels))]
 
