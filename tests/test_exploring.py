@@ -148,6 +148,11 @@ def test_each_predictor_keeps_its_own_rows():
     assert "37 in Ozone and 7 in Solar.R" in words(figure)
 
 
+def test_a_smooth_is_drawn_against_its_variable():
+    (axes,) = lf.plot("mpg ~ s(wt, k = 5)", CARS).axes
+    assert np.array_equal(dots(axes), CARS.select("wt", "mpg"))
+
+
 def test_dates_are_named_as_dates():
     days = [datetime.date(2015 + k, 6, 1) for k in range(9)]
     figure = lf.plot("y ~ day", {"day": days, "y": np.arange(9.0) ** 2})

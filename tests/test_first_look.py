@@ -42,6 +42,13 @@ def test_a_binary_response_is_a_share():
     assert "40.5% where `smoke` is `1`, and 25.2% where it is `0`" in text
 
 
+def test_a_share_that_turns_is_said_to():
+    *_, text = look(
+        "cbind(s, f) ~ x", {"s": [10, 70, 30, 90], "f": [90, 30, 70, 10], "x": [1, 2, 3, 4]}
+    )
+    assert "In between it turns, reaching 70.0% (2) and then 30.0% (3)." in text
+
+
 def test_successes_are_pooled_over_trials():
     *_, text = look("cbind(cases, controls) ~ age", DATA / "esoph.csv")
     assert "20.5%: 200 of 975 trials" in text

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.container import BarContainer
 from numpy.typing import ArrayLike
 
 from leanfit.charts.points import floats
-from leanfit.charts.style import INK, NOTE_SIZE, PALETTE, footnote, label, name_columns
-from leanfit.charts.text import fit, literal
+from leanfit.charts.style import INK, PALETTE, footnote, key, label, name_columns
 
 _MOST_CLUSTERS = 20
 
@@ -48,7 +46,7 @@ def clustered_bars(
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     label(axes, titles[0], "Count")
     if whole.shape[1] > 1:
-        _legend(axes, bars, [series[column] for column in columns], titles[1])
+        key(axes, [each[0] for each in bars], [series[column] for column in columns], titles[1])
     is_cut = len(rows) * len(columns) < whole.size
     footnote(
         axes,
@@ -59,13 +57,3 @@ def clustered_bars(
 
 def _largest(totals: np.ndarray, most: int) -> list[int]:
     return sorted((-totals).argsort(kind="stable")[:most].tolist())
-
-
-def _legend(axes: Axes, bars: Sequence[BarContainer], names: Sequence[str], title: str) -> None:
-    """Beside the chart, where it hides no bar."""
-    legend = axes.legend(
-        bars, [fit(name, 1.1, NOTE_SIZE, 2) for name in names], title=fit(title, 1.3, NOTE_SIZE, 2),
-        loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1, borderpad=0,
-    )  # fmt: skip
-    for text in (*legend.get_texts(), legend.get_title()):
-        text.set(size=NOTE_SIZE, color=INK, **literal())

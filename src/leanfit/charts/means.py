@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 from leanfit.charts.points import floats
 from leanfit.charts.style import (
     BLUE,
-    FAINT,
     INK,
     MARKERS,
     NOTE_SIZE,
     PALETTE,
     VERMILION,
     footnote,
+    key,
     label,
     name_columns,
     name_rows,
 )
-from leanfit.charts.text import fit, literal
+from leanfit.charts.text import fit
 
 _SMALLEST_P = 1e-6
 
@@ -70,13 +70,8 @@ def interaction(
     """A line for each row of `means`. `names` are those of the columns, traces and response."""
     for n, row in enumerate(floats(means)[: len(PALETTE)]):
         axes.plot(row, color=PALETTE[n], marker=MARKERS[n], markersize=5.5, linewidth=1.4)
-    shown = [fit(trace, 1.2, NOTE_SIZE) for trace in traces[: len(PALETTE)]]
-    legend = axes.legend(
-        axes.lines, shown, title=fit(names[1], 1.2, NOTE_SIZE), loc="upper left",
-        bbox_to_anchor=(1, 1), fontsize=NOTE_SIZE, title_fontsize=NOTE_SIZE, edgecolor=FAINT,
-    )  # fmt: skip
-    for text in (*legend.get_texts(), legend.get_title()):
-        text.set(color=INK, **literal())
+    shown = traces[: len(PALETTE)]
+    key(axes, axes.lines, shown, names[1])
     name_columns(axes, columns)
     label(axes, names[0], f"Mean {names[2]}")
     rest = f"The first {len(shown)} of {len(traces):,} lines" if len(shown) < len(traces) else ""

@@ -71,12 +71,16 @@ def describe_shares(
         f"{measure[0].upper()}{measure[1:]} is {first} where {quoted([name])} is lowest "
         f"({ranges[0]}) and {last} where it is highest ({ranges[-1]})"
     )
-    beyond = np.maximum(shares - shares[[0, -1]].max(), shares[[0, -1]].min() - shares)
-    turn, overall = int(beyond.argmax()), np.average(shares, weights=trials)
-    error = np.sqrt(overall * (1 - overall) * (1 / trials[turn] + 1 / trials[[0, -1]].min()))
-    if beyond[turn] > max(2 * error, 0.2 * np.ptp(shares), 0.02):
-        return f"{text}, but {percent(shares[turn])} in between ({ranges[turn]})."
-    return f"{text}."
+    # Of each range and each later one: how far the share moves against its overall direction.
+    setbacks = np.triu(shares[:, None] - shares) * (1 if shares[-1] >= shares[0] else -1)
+    overall = np.average(shares, weights=trials)
+    errors = np.sqrt(overall * (1 - overall) * (1 / trials[:, None] + 1 / trials))
+    setbacks[setbacks <= np.maximum(2.5 * errors, 0.2 * np.ptp(shares))] = 0
+    if not setbacks.any():
+        return f"{text}."
+    ends = divmod(int(setbacks.argmax()), len(shares))
+    turns = [f"{percent(shares[at])} ({ranges[at]})" for at in ends if 0 < at < len(shares) - 1]
+    return f"{text}. In between it turns, reaching {' and then '.join(turns)}."
 
 
 def _shape(values: Floats) -> str:
