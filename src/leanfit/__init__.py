@@ -11,6 +11,7 @@ _HOMES = {
     "anova": "inference.anova",
     "aov": "classical.aov",
     "best_subsets": "selection.subsets",
+    "boxcox": "inference.boxcox",
     "chisq_test": "classical.chisq",
     "compare": "inference.compare",
     "compare_groups": "classical.choice",
@@ -22,18 +23,28 @@ _HOMES = {
     "describe": "classical.describe",
     "drop1": "inference.single_terms",
     "dunn_test": "classical.follow_up",
+    "export": "reporting.export",
     "fisher_test": "classical.fisher",
     "friedman_test": "classical.rank_groups",
+    "gam": "models.additive.fit",
     "games_howell": "classical.follow_up",
     "glm": "models.generalised_fit",
     "kruskal_test": "classical.rank_groups",
     "levene_test": "classical.spread",
     "lm": "models.linear",
+    "lme": "models.mixed.fit",
+    "lmer": "models.mixed.fit",
+    "mcheck": "models.plots.views",
     "merge_levels": "selection.levels",
     "model": "models.automatic",
     "normality_test": "classical.normality",
     "oneway_test": "classical.oneway",
+    "pairs": "explore.pairs",
+    "plot": "explore.automatic",
+    "plot_distribution": "explore.distribution",
+    "plot_map": "explore.maps",
     "read": "data.files",
+    "scan": "data.files",
     "report": "reporting.page",
     "select": "selection.recommend",
     "simplify": "selection.simplify",
@@ -42,6 +53,7 @@ _HOMES = {
     "stepwise": "selection.stepwise",
     "t_test": "classical.t_tests",
     "tukey": "inference.tukey",
+    "vif": "inference.vif",
     "wilcoxon_test": "classical.wilcoxon",
     "zero_slope": "selection.slopes",
 }
@@ -67,14 +79,26 @@ if TYPE_CHECKING:
     from leanfit.data.datasets import dataset as dataset
     from leanfit.data.datasets import dataset_names as dataset_names
     from leanfit.data.files import read as read
+    from leanfit.data.files import scan as scan
+    from leanfit.explore.automatic import plot as plot
+    from leanfit.explore.distribution import plot_distribution as plot_distribution
+    from leanfit.explore.maps import plot_map as plot_map
+    from leanfit.explore.pairs import pairs as pairs
     from leanfit.inference.anova import anova as anova
+    from leanfit.inference.boxcox import boxcox as boxcox
     from leanfit.inference.compare import compare as compare
     from leanfit.inference.single_terms import add1 as add1
     from leanfit.inference.single_terms import drop1 as drop1
     from leanfit.inference.tukey import tukey as tukey
+    from leanfit.inference.vif import vif as vif
+    from leanfit.models.additive.fit import gam as gam
     from leanfit.models.automatic import model as model
     from leanfit.models.generalised_fit import glm as glm
     from leanfit.models.linear import lm as lm
+    from leanfit.models.mixed.fit import lme as lme
+    from leanfit.models.mixed.fit import lmer as lmer
+    from leanfit.models.plots.views import mcheck as mcheck
+    from leanfit.reporting.export import export as export
     from leanfit.reporting.page import report as report
     from leanfit.selection.levels import merge_levels as merge_levels
     from leanfit.selection.recommend import select as select

@@ -12,6 +12,10 @@ class LeanfitError(ValueError):
     """A fault in the input. The message names the cause and, where there is one, the fix."""
 
 
+class UnreadColumnError(LeanfitError):
+    """A file's column could not be read. That is a fault wherever it is needed, even by `.`."""
+
+
 class LeanfitWarning(UserWarning):
     """A notice about a result. The result keeps the same text in `notes`."""
 
@@ -23,6 +27,13 @@ def warn(notes: Iterable[str]) -> None:
         while frame and frame.f_globals.get("__name__", "").startswith("leanfit."):
             frame, depth = frame.f_back, depth + 1
         warnings.warn(note, LeanfitWarning, stacklevel=depth)
+
+
+def missing_extra(work: str, extra: str) -> LeanfitError:
+    """The error for work that needs a library which is not installed by default."""
+    return LeanfitError(
+        f"{work} needs the `{extra}` extra. In leanfit's folder, run: pip install \".[{extra}]\""
+    )
 
 
 def listing(items: Iterable[object], last: str = "and", most: int = 8) -> str:

@@ -2,8 +2,7 @@
 
 from leanfit.data.columns import Column, Factor
 from leanfit.data.datasets import dataset
-from leanfit.data.files import read
 from leanfit.data.sources import Data, as_column, as_table
 from leanfit.data.table import Table
 
-__all__ = ["Column", "Data", "Factor", "Table", "as_column", "as_table", "dataset", "read"]
+__all__ = ["Column", "Data", "Factor", "Table", "as_column", "as_table", "dataset"]

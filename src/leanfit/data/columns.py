@@ -7,8 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from leanfit.errors import quoted
+
 BOOLEAN_LEVELS = ("False", "True")
 SHORT_TEXT = 1_000  # rows, up to which `from_text` is the quickest
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +111,23 @@ def level_label(value: object) -> str:
         number = float(str(value))
         return str(int(number)) if number.is_integer() and abs(number) < 2**63 else f"{number:.15g}"
     return str(value)
+
+
+def case_doubt(name: str, levels: Sequence[str]) -> list[str]:
+    """A note on levels that differ only by case. `Male` and `male` are one, `AA` and `Aa` two."""
+    if len(set(map(str.casefold, levels))) == len(levels):
+        return []
+    spellings: dict[str, list[str]] = {}
+    for level in sorted(levels):
+        spellings.setdefault(level.casefold(), []).append(level)
+    alike = [group for group in spellings.values() if len(group) > 1]
+    named = "; ".join(map(quoted, alike[:_MOST_NAMED])) + "; and more" * (len(alike) > _MOST_NAMED)
+    members = ", ".join(f'"{level}"' for level in alike[0])
+    return [
+        f"{quoted([name])} has levels that differ only by letter case, and they are kept apart: "
+        f"{named}. If they mean the same, read the file with `merge_case={[name]!r}` "
+        f"(`--merge-case`), or write `merge({name}, c({members}))` in the formula."
+    ]
 
 
 def is_missing(column: Column) -> NDArray[np.bool_]:

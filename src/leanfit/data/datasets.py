@@ -4,7 +4,6 @@ from pathlib import Path
 
 import polars as pl
 
-from leanfit.data.files import read
 from leanfit.data.provenance import Source, remember
 from leanfit.errors import LeanfitError, suggestion
 
@@ -22,4 +21,7 @@ def dataset(name: str) -> pl.DataFrame:
         raise LeanfitError(
             f"No bundled data set `{name}`. {suggestion(str(name), dataset_names())}"
         )
-    return remember(read(_FOLDER / f"{name}.csv"), Source("dataset", name, {}))
+    table = pl.read_csv(
+        _FOLDER / f"{name}.csv", null_values="NA", infer_schema_length=None, glob=False
+    )
+    return remember(table, Source("dataset", name, {}))

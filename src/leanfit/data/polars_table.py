@@ -18,7 +18,7 @@ from leanfit.data.columns import (
     labelled,
 )
 from leanfit.data.table import Columns, NativeTable, Table, unusable
-from leanfit.errors import LeanfitError
+from leanfit.errors import LeanfitError, UnreadColumnError
 
 # Polars can borrow a NumPy array's memory, which its owner may then change. A table up to this size
 # is copied. A larger one is shared, and a fit that reads it again checks it.
@@ -34,13 +34,17 @@ _PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
 class PolarsTable(Table):
     native: pl.DataFrame
 
-    def __init__(self, frame: pl.DataFrame) -> None:
+    def __init__(self, frame: pl.DataFrame, faults: Mapping[str, str] | None = None) -> None:
+        """`faults` says why any column of a file cannot be used."""
+        self._faults = faults or {}
         n_rows, width = frame.shape
         is_copied = 0 < n_rows * width <= _COPIED_CELLS
         super().__init__(frame[_every_row(n_rows)] if is_copied else frame.clone(), frame.columns)
         self._probes: dict[str, tuple[NDArray[Any], bytes]] | None = None if is_copied else {}
 
     def _convert(self, position: int) -> Column:
+        if fault := self._faults.get(self.names[position]):
+            raise UnreadColumnError(fault)
         column = polars_column(self.native.to_series(position))
         if self._probes is not None and isinstance(column, np.ndarray):
             probe = column[:: max(1, len(column) // _PROBED_ROWS)]

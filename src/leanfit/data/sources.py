@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from leanfit.data.columns import Column
-from leanfit.data.files import read
+from leanfit.data.files import File, is_file_name, scan
 from leanfit.data.polars_table import PolarsTable, polars_column
 from leanfit.data.table import Table
 from leanfit.errors import LeanfitError, counted, listing
@@ -29,7 +29,9 @@ def as_table(data: Data) -> Table:
 
         return PandasTable(data)
     if isinstance(data, str | os.PathLike):
-        return PolarsTable(read(data))
+        return scan(data).table()
+    if isinstance(data, File):
+        return data.table()
     if isinstance(data, pl.LazyFrame):
         return PolarsTable(_collected(data))
     if isinstance(data, Mapping):
@@ -45,9 +47,9 @@ def as_table(data: Data) -> Table:
 def is_table(value: object) -> bool:
     """Whether `as_table` would take this, where a column or a column's name could also stand."""
     if isinstance(value, str):
-        return os.path.isfile(value) or value.lower().endswith((".csv", ".parquet"))  # noqa: PTH113
+        return os.path.isfile(value) or is_file_name(value)  # noqa: PTH113
     return (
-        isinstance(value, pl.DataFrame | pl.LazyFrame | Table | Mapping | os.PathLike)
+        isinstance(value, pl.DataFrame | pl.LazyFrame | Table | File | Mapping | os.PathLike)
         or _is_instance(value, "pandas", "DataFrame")
         or _is_instance(value, "pyarrow", "Table")
         or _is_instance(value, "pyarrow", "RecordBatch")

@@ -5,7 +5,7 @@ import numpy as np
 from leanfit.data import Column, Factor, Table
 from leanfit.data.columns import is_missing
 from leanfit.design.rows import refuse_stray_text
-from leanfit.errors import LeanfitError, quoted
+from leanfit.errors import LeanfitError, UnreadColumnError, quoted
 from leanfit.formula.parser import Sides
 from leanfit.formula.syntax import Call, Dot, Name, Node, is_bar
 from leanfit.numerics.arrays import Bools
@@ -51,6 +51,8 @@ def _grouping_columns(node: Node) -> set[str]:
 def _flaw(table: Table, name: str, subset: Bools | None) -> str | None:
     try:
         column = table[name] if subset is None else table[name][subset]
+    except UnreadColumnError:
+        raise
     except LeanfitError:
         return "neither numbers nor text"
     if isinstance(column, Factor):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from leanfit.data import Column, Factor, Table
-from leanfit.data.columns import as_factor
+from leanfit.data.columns import as_factor, case_doubt
 from leanfit.design.dot import dot_columns
 from leanfit.design.evaluate import ALL, Evaluator
 from leanfit.design.frame import Frame, LeftOut, Special
@@ -60,6 +60,8 @@ def learn(
             raise LeanfitError("Every weight is zero.")
     zero_weight = survey.gaps.pop("", 0)
     frame = survey.frame(formula, allows)
+    for name, levels in frame.design.levels.items():
+        notes += case_doubt(name, levels) if name in table else []
     if table_weights is None and frame.rows is None:
         return frame, notes + remarks
     missing = n_picked - zero_weight - frame.n_rows

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from leanfit.data.files import File
 from leanfit.data.provenance import source_of
 from leanfit.results.base import Result
 
@@ -55,12 +56,14 @@ def origin_of(function: str, arguments: Iterable[Any], keywords: Mapping[str, An
 
 
 def _kept(value: Any) -> Any:
+    if isinstance(value, str | PathLike):
+        return source_of(text := str(fspath(value))) or text
     if type(value) in _LITERALS:
         return value
     if isinstance(value, Result):
         return value.origin or Absent("result", (), id(value))
-    if isinstance(value, PathLike):
-        return fspath(value)
+    if isinstance(value, File):
+        return value.source
     if hasattr(type(value), "columns"):
         return source_of(value) or Absent("table", tuple(getattr(value, "shape", ())), id(value))
     if isinstance(value, Mapping):
