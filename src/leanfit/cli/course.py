@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import leanfit as lf
-from leanfit.cli.inputs import table_named
-from leanfit.cli.options import Alpha, File, Subset
-from leanfit.display import show
+from leanfit.cli.options import Alpha, Subset, examples
+from leanfit.cli.printing import Printing
+from leanfit.cli.reading import Reading
+from leanfit.cli.sharing import using
 
 app = typer.Typer()
 
@@ -34,9 +35,10 @@ Variables = Annotated[
 ]
 
 
-@app.command(epilog="Example: leanfit describe penguins --by species")
+@app.command(epilog=examples("describe penguins --by species", "describe trees --correlations"))
+@using(data=Reading, output=Printing)
 def describe(
-    file: File,
+    data: Reading,
     columns: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None,
     by: Annotated[
         str | None, typer.Option(help="A column whose groups are described apart.")
@@ -45,20 +47,27 @@ def describe(
         bool, typer.Option("--correlations", help="Add the correlations.")
     ] = False,
     subset: Subset = None,
+    *,
+    output: Printing,
 ) -> None:
     """Summarise each column."""
-    table = table_named(file)
-    blocks = list(
-        lf.describe(table, by=by, columns=columns or None, subset=subset).summary().blocks
-    )
-    if correlations:
-        blocks += lf.correlations(table, columns=columns or None, subset=subset).summary().blocks
-    show(blocks)
+    table = data.table
+    chosen: dict[str, Any] = {"columns": columns or None, "subset": subset}
+    description = lf.describe(table, by=by, **chosen)
+    further = [lf.correlations(table, **chosen)] if correlations else []
+    output.give(description, data.file, correlations=further)
 
 
-@app.command("test", epilog='Example: leanfit test penguins "body_mass_g ~ species"')
+@app.command(
+    "test",
+    epilog=examples(
+        'test penguins "body_mass_g ~ species"',
+        "test trees Height --mu 75 --alternative greater --style apa",
+    ),
+)
+@using(data=Reading, output=Printing)
 def hypothesis(
-    file: File,
+    data: Reading,
     variables: Variables = None,
     test: Annotated[
         Test, typer.Option(help="By default, one is chosen to suit the data.")
@@ -72,6 +81,8 @@ def hypothesis(
     alternative: Annotated[str | None, typer.Option(help="two-sided, less or greater.")] = None,
     alpha: Alpha = 0.05,
     subset: Subset = None,
+    *,
+    output: Printing,
 ) -> None:
     """Test a hypothesis, in six stages."""
     from leanfit.cli.tests import run
@@ -85,14 +96,13 @@ def hypothesis(
         "subset": subset,
     }
     options = {name: value for name, value in given.items() if value is not None}
-    show(
-        run(test.value, table_named(file), variables or [], alpha=alpha, **options).summary().blocks
-    )
+    output.give(run(test.value, data.table, variables or [], alpha=alpha, **options), data.file)
 
 
-@app.command(epilog='Example: leanfit anova warpbreaks "breaks ~ wool * tension" --tukey tension')
+@app.command(epilog=examples('anova warpbreaks "breaks ~ wool * tension" --tukey tension'))
+@using(data=Reading, output=Printing)
 def anova(
-    file: File,
+    data: Reading,
     variables: Variables = None,
     type: Annotated[int, typer.Option(help="Type 1, 2 or 3 sums of squares.")] = 1,
     tukey: Annotated[
@@ -103,9 +113,11 @@ def anova(
     ] = False,
     alpha: Alpha = 0.05,
     subset: Subset = None,
+    *,
+    output: Printing,
 ) -> None:
     """Analysis of variance, of a formula or of samples that stand one in each column."""
-    table, variables = table_named(file), variables or []
+    table, variables = data.table, variables or []
     if len(variables) == 1 and "~" in variables[0]:
         formula = variables[0]
     else:
@@ -119,4 +131,4 @@ def anova(
         pairs = [lf.games_howell(formula, table, alpha=alpha, subset=subset)]
     else:
         pairs = [lf.tukey(result, term, level=1 - alpha) for term in tukey or []]
-    show([block for each in (result, *pairs) for block in each.summary().blocks])
+    output.give(result, data.file, pairs=pairs)

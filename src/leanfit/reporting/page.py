@@ -1,61 +1,79 @@
-"""Write a result as one self-contained HTML page."""
+"""Write a result as a whole analysis: the answer, its grounds, its limits and its code."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from leanfit.display import Block, Note, Paragraph, Picture, to_page, write_whole
+import leanfit as lf
+from leanfit.display import Block, Code, Heading, Page, Paragraph, require_page_format, write_page
+from leanfit.display.progress import Progress
 from leanfit.errors import LeanfitError
-from leanfit.models.fit import Fit
-from leanfit.results import Result
-from leanfit.selection.selection import Selection
-from leanfit.selection.validation import cross_validate
+from leanfit.prose.voice import voice_of
+from leanfit.reporting.rows import source_name
+from leanfit.reporting.script import Script
+from leanfit.reporting.sections import FOLDS, Analysis
+from leanfit.results import Checkable, Result
+from leanfit.results.origin import Origin, origin_of
 
-_FOLDS = 10
-_Section = tuple[str, Sequence[Block]]
 
-
-def report(result: Result, path: str | os.PathLike[str], source: str = "") -> Path:
-    """Write a fit, a selection or any other result as an HTML page that needs no network.
+def report(
+    result: Result,
+    path: str | os.PathLike[str],
+    title: str | None = None,
+    style: str = "plain",
+    random_sample: str | None = None,
+    randomised: Iterable[str] | str | None = None,
+    order: Any = None,
+) -> Path:
+    """Write the whole analysis behind a fit, a test or a selection.
 
     Args:
         result: What to present.
-        path: Where to write. A file already there is replaced only once the page is complete.
-        source: The name of the data, for the title.
+        path: Ends in `.html`, `.md` or `.docx`. A file there is replaced once the new one is whole.
+        title: By default, one that names the response and the data.
+        style: As in `explain`; and so are `random_sample` and `randomised`.
+        order: As in `check`.
     """
     if not isinstance(result, Result):
-        raise LeanfitError(f"`report` takes a fit or a selection, not a {type(result).__name__}.")
-    page = Path(path)
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise LeanfitError(f"A report is an HTML page, so `{page}` should end in .html.")
-    model = result.model if isinstance(result, Selection) else result
-    lead = [*result.sentences(), *map(Note, result.notes)]
-    if isinstance(model, Fit):
-        title = f"A model of {model.frame.design.formula.response}"
-        sections = _model_sections(model)
-        if isinstance(result, Selection):
-            tests = result.inference()
-            sections.insert(0, ("How the model was chosen", result.account()))
-            sections.insert(2, ("Tests that allow for the search", [tests.grid()]))
-            sections.append(("Accuracy on unseen rows", _validation(result)))
+        kind = type(result).__name__
+        raise LeanfitError(f"`report` takes a fit, a test or a selection, not a {kind}.")
+    require_page_format(path)
+    voice = voice_of(style, random_sample, randomised)
+    options = {"title": title, "style": style, "random_sample": random_sample, "order": order}
+    options["randomised"] = list(voice.randomised) or None
+    call = origin_of("report", (result, Path(path).name), options)
+    with Progress("Writing the report"):
+        script = Script()
+        name = script.expression(call.arguments[0])
+        checks = result.check(order) if isinstance(result, Checkable) else None
+        analysis = Analysis(result, checks, voice, script.sources)
+        lead, sections = analysis.lead(), [part for part in analysis.sections() if part[1]]
+        sections.append(("Code", _code(script, name, analysis, call)))
+        footer = f"Made with leanfit {lf.__version__}."
+        return write_page(Page(str(title or _title(analysis)), lead, sections, footer), path)
+
+
+def _title(analysis: Analysis) -> str:
+    if analysis.model:
+        subject = f"A model of {analysis.model.frame.design.formula.response}"
     else:
-        title, sections = "Results", [("In full", [*result.blocks(), _figure(result)])]
-    write_whole(page, to_page(title + (f" in {source}" if source else ""), sections, lead))
-    return page
+        first = analysis.result.body()[0]
+        subject = first.text if isinstance(first, Heading) else "Results"
+    return f"{subject} in {source_name(analysis.sources[0])}" if analysis.sources else subject
 
 
-def _model_sections(fit: Fit) -> list[_Section]:
-    return [("The model", fit.blocks()[1:]), ("Residual plots", fit.pictures())]
-
-
-def _validation(selection: Selection) -> list[Block]:
-    n_rows = selection.maximal.frame.n_rows
-    try:
-        validation = cross_validate(selection, min(_FOLDS, n_rows))
-    except LeanfitError as error:
-        return [Paragraph(f"The search could not be repeated on fewer rows. {error}")]
-    return [*validation.sentences(), *validation.blocks()[2:], *map(Note, validation.notes)]
-
-
-def _figure(result: Result) -> Picture:
-    return Picture(result.plot(), "A chart of the table above.")
+def _code(script: Script, name: str, analysis: Analysis, call: Origin) -> list[Block]:
+    script.write("print", [name])
+    if analysis.checks:
+        order = (call.keywords or {})["order"]
+        argument = "" if order is None else f"order={script.expression(order)}"
+        script.write("print", [f"{name}.check({argument})"])
+    if analysis.model:
+        folds = "" if analysis.folds == FOLDS else f", folds={analysis.folds}"
+        script.write("print", [f"lf.cross_validate({name}{folds})"])
+    script.write(*script.call(call))
+    text = "This repeats the analysis."
+    if not script.is_complete:
+        text = "This repeats the analysis, once your own data stands in place of each `...`."
+    return [Paragraph(text), Code(str(script), language="python")]

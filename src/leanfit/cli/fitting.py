@@ -1,0 +1,54 @@
+"""The options that describe a model."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+import leanfit as lf
+from leanfit.cli.inputs import named_numbers
+from leanfit.cli.options import FormulaText, Subset, one_of
+from leanfit.display.progress import Progress
+
+_MODELS = ("lm", "glm", "gam", "lme", "nls", "nlme", "loess", "tree")
+_FAMILIES = (
+    "gaussian",
+    "binomial",
+    "poisson",
+    "gamma",
+    "quasibinomial",
+    "quasipoisson",
+    "negative_binomial",
+)
+
+
+@dataclass
+class Fitting:
+    formula: FormulaText
+    model: Annotated[str | None, one_of(_MODELS, "By default, as the formula implies.")] = None
+    family: Annotated[str | None, one_of(_FAMILIES)] = None
+    link: Annotated[
+        str | None, Option(help="Such as log, logit or probit. By default the family's own.")
+    ] = None
+    firth: Annotated[bool, Option("--firth", help="Firth's fit, for separated data.")] = False
+    keep_family: Annotated[
+        bool, Option("--keep-family", help="Even if the response is overdispersed.")
+    ] = False
+    weights: Annotated[
+        str | None, Option(help='A column, or an expression such as "1 / sd^2".')
+    ] = None
+    subset: Subset = None
+    start: Annotated[
+        list[str] | None, Option(help="For nls and nlme: PARAMETER=NUMBER. Repeat it for each.")
+    ] = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that were given, and that only a model takes."""
+        given = asdict(self) | {"start": named_numbers(self.start, "a starting value")}
+        del given["formula"], given["subset"]
+        return {name: v for name, v in given.items() if v is not None and v is not False}
+
+    def fit(self, table: Any) -> Any:
+        with Progress("Fitting the model"):
+            return lf.model(self.formula, table, subset=self.subset, **self.options)
