@@ -41,6 +41,8 @@ def zeros(is_zero: Floats, chance: Floats, repeats: Floats, df: float, advice: s
     z = (seen - expected) / np.sqrt(repeats @ (chance * (1 - chance)) + 1)
     p_value = float(t_two_sided(z, np.inf))
     verdict = _ZEROS.verdict(abs(seen - expected) / repeats.sum(), p_value, df)
+    if not seen and expected < 0.5:
+        return Finding("zeros", "ok", "No count is zero, and the fit expects none to be.")
     wanted = number(expected, 2) if expected >= 0.1 else "almost none"
     evidence = f"The counts hold {counted(round(seen), 'zero')}, and the fit expects {wanted}."
     finding = Finding("zeros", verdict, evidence, "", float(z), p_value, (), "z for zeros")
@@ -62,7 +64,7 @@ def calibration_check(
         return Finding("calibration", "unchecked", "There are too few distinct fitted values.")
     variances, totals = np.bincount(bins, weights * variance), np.bincount(bins, weights)
     if noise.information is None:
-        pearson = weights @ ((observed - expected) ** 2 / variance)
+        pearson = float(weights @ ((observed - expected) ** 2 / variance))
         parts = misses**2 / variances / max(pearson / noise.df, noise.least)
     else:
         # Without the addition, one surprise in a bin of near certainties would fail the check.

@@ -7,6 +7,7 @@ from leanfit.display import Block
 
 # "doubtful" asks for a look. "problem" says that the result cannot be trusted as it stands.
 Verdict: TypeAlias = Literal["ok", "doubtful", "problem", "unchecked"]
+CONCERNS: tuple[Verdict, ...] = ("doubtful", "problem")
 
 FEWEST_DF = 10  # with fewer, a test that finds nothing has shown nothing
 
@@ -27,7 +28,7 @@ class Finding(NamedTuple):
 
     @property
     def is_concern(self) -> bool:
-        return self.verdict in ("doubtful", "problem")
+        return self.verdict in CONCERNS
 
 
 class Limits(NamedTuple):

@@ -44,11 +44,12 @@ def independence(
         reach = 2 * (len(residuals) - df) / n
         mean, variance = min(max(statistic, 2 - reach), 2 + reach), 4 / n
     p_value = float(t_two_sided((statistic - mean) / math.sqrt(variance), math.inf))
-    verdict = _LIMITS.verdict(abs(statistic - mean) / 2, p_value, df)
+    correlation = float(ordered[1:] @ ordered[:-1]) / total
+    # One large residual at either end lowers the statistic too, but is no correlation.
+    verdict = _LIMITS.verdict(abs(correlation - (1 - mean / 2)), p_value, df)
     found = found._replace(verdict=verdict, p_value=p_value)
     if verdict == "unchecked":
         return found._replace(evidence=too_few(df))
-    correlation = float(ordered[1:] @ ordered[:-1]) / total
     evidence = f"In {order.name}, neighbouring residuals have a correlation of {correlation:z.2f}."
     if verdict == "ok":
         return found._replace(evidence=evidence)

@@ -1,19 +1,21 @@
 """Whether the residuals curve, with the fitted values or with a predictor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.diagnostics.finding import Finding, Limits, too_few
+from leanfit.diagnostics.finding import CONCERNS, Finding, Limits, too_few
 from leanfit.display import percent
 from leanfit.errors import quoted
 from leanfit.kernels.scores import ratio, reduction_test
 from leanfit.numerics.arrays import Floats, quiet
+from leanfit.numerics.distributions import chisq_upper, f_upper
 from leanfit.numerics.projection import Projection
 
 # Of the residual variation. Such curves are a tenth and a fifth of the noise in height.
 MISFIT_LIMITS = Limits(0.01, 0.04)
+_SECOND_LOOK = 4  # how much clearer than RESET a predictor's own test must be to count alone
 _ALIASED = 1e-9  # the share of a power's sum of squares below which the model already has it
 
 
@@ -24,6 +26,12 @@ class Noise(NamedTuple):
     least: float = 0.0  # the dispersion, if the family sets a floor to it
     # For yes/no rows, four times the sum of their variances: their number, at even chances.
     information: float | None = None
+
+    def p_value(self, statistic: float, df: float) -> float:
+        """Of a chi-square for yes/no rows, and else of an F."""
+        if self.information is None:
+            return float(f_upper(statistic, df, self.df - df))
+        return float(chisq_upper(statistic, df))
 
     def in_words(self, share: float) -> str:
         if self.information is None:
@@ -69,41 +77,53 @@ def curves(projection: Projection, noise: Noise) -> Curves:
 
 
 def linearity(
-    on_fitted: Curves, on_predictors: Curves, names: Sequence[str], noise: Noise
+    on_fitted: Curves,
+    on_predictors: Curves,
+    names: Sequence[str],
+    noise: Noise,
+    unevenness: Callable[[int | None], float] = lambda position: 1.0,
 ) -> tuple[Finding, int | None]:
     """Ramsey's RESET, and the position of the predictor that bends most, if any clearly does.
 
     Each predictor is tested too, as one with a small slope could bend unseen by RESET.
+    `unevenness` says how many times noisier the rows are that carry a predictor's curve, or for
+    None that of the fitted values. Unequal variances would otherwise pass for a curve.
     """
     statistic, p_value = float(on_fitted.statistic[0]), float(on_fitted.p_value[0])
     method = "RESET F" if noise.information is None else "RESET chi-square"
-    found = Finding("linearity", "unchecked", "", "", statistic, p_value, (), method)
-    n_tests = np.count_nonzero(on_predictors.df)
+    found = Finding("linearity", "ok", "", "", statistic, p_value, (), method)
+    n_tests = int(np.count_nonzero(on_predictors.df))
     if not (on_fitted.df[0] or n_tests):
-        return found._replace(verdict="ok", evidence="The model has no slope to bend."), None
-    share = float(on_fitted.share[0])
+        return found._replace(evidence="The model has no slope to bend."), None
+
+    def steady_p(position: int | None) -> float:
+        df, value, chance, _ = (
+            each[position or 0] for each in (on_fitted if position is None else on_predictors)
+        )
+        return noise.p_value(value / max(unevenness(position), 1), df) if chance < 0.05 else 1.0
+
+    share, along, bent = float(on_fitted.share[0]), "the fitted values", None
     verdict = MISFIT_LIMITS.verdict(share, p_value, noise.df)
-    along, bent = "the fitted values", None
+    if verdict in CONCERNS:
+        verdict = MISFIT_LIMITS.verdict(share, steady_p(None), noise.df)
     if n_tests:
-        worst = int(np.fmin(on_predictors.p_value - 1e-30 * on_predictors.share, 1.0).argmin())
-        own_share, own_p = float(on_predictors.share[worst]), on_predictors.p_value[worst] * n_tests
-        # Beside RESET, this second look must be clearer to count alone.
-        own = MISFIT_LIMITS.verdict(own_share, 4 * own_p)
-        if own != "ok" or (verdict in ("doubtful", "problem") and own_p < 0.05):
+        # The share breaks ties among p-values that have fallen to zero.
+        worst = int(np.lexsort((-on_predictors.share, on_predictors.p_value))[0])
+        own_share, own_p = float(on_predictors.share[worst]), steady_p(worst) * n_tests
+        own = MISFIT_LIMITS.verdict(own_share, _SECOND_LOOK * own_p)
+        if own in CONCERNS or (verdict in CONCERNS and own_p < 0.05):
             bent = worst
         if bent is not None and (own == "problem" or verdict != "problem"):
             verdict = "doubtful" if own == "ok" else own
             along, share = quoted([names[worst]]), own_share
     if verdict == "unchecked":
-        return found._replace(evidence=too_few(noise.df)), None
+        return found._replace(verdict=verdict, evidence=too_few(noise.df)), None
     if verdict == "ok":
-        evidence = "The residuals " + (
-            "curve only slightly." if p_value < 0.05 else "show no curve."
-        )
-        return found._replace(verdict=verdict, evidence=evidence), None
+        how = "a curve too slight or unsure to matter" if p_value < 0.05 else "no clear curve"
+        return found._replace(evidence=f"The residuals show {how}."), None
     evidence = f"The residuals follow a curve in {along}, which {noise.in_words(share)}."
     if bent is None:
         advice = "Look for a missing interaction or predictor."
     else:
-        advice = f"Give {quoted([names[bent]])} a curve, as with `s({names[bent]})` in `gam`."
+        advice = f"Let the data choose the curve, with {quoted([f's({names[bent]})'])} in `gam`."
     return found._replace(verdict=verdict, evidence=evidence, advice=advice), bent

@@ -9,6 +9,7 @@ from leanfit.numerics.moments import shape
 from leanfit.numerics.normality import SHAPIRO_MOST, shapiro_wilk
 
 _LIMITS = Limits(0.02, 0.08)  # of 1 - W
+_SKEWED = 0.4
 # Estimates are nearly normal from this many df, or from this many for each squared skewness.
 _AMPLE_DF, _DF_PER_SKEW = 200, 50
 
@@ -18,7 +19,11 @@ def normality(residuals: Floats, df: float) -> Finding:
     found = normal_shape(residuals, df, "The residuals")
     if not found.is_concern:
         return found
-    if df >= max(_AMPLE_DF, _DF_PER_SKEW * shape(residuals)[0] ** 2):
+    skewness, kurtosis = shape(residuals)
+    if kurtosis < 3 and abs(skewness) < _SKEWED:
+        advice = "Short tails do the tests little harm, but may point to a missing group."
+        return found._replace(verdict="doubtful", advice=advice)
+    if df >= max(_AMPLE_DF, _DF_PER_SKEW * skewness**2):
         advice = "With this many rows the tests still hold, but prediction intervals do not."
         return found._replace(verdict="doubtful", advice=advice)
     return found._replace(advice="Treat prediction intervals and borderline tests with caution.")
@@ -48,7 +53,7 @@ def normal_shape(values: Floats, df: float, subject: str) -> Finding:
 def _departure(values: Floats) -> str:
     skewness, kurtosis = shape(values)
     # Long tails on both sides give a sample some skewness by chance.
-    if abs(skewness) > 0.4 and 4 * skewness**2 > kurtosis - 3:
+    if abs(skewness) > _SKEWED and 4 * skewness**2 > kurtosis - 3:
         return f"are skewed to the {'right' if skewness > 0 else 'left'} (skewness {skewness:.1f})"
     if abs(kurtosis - 3) > 0.5:
         tails = "longer" if kurtosis > 3 else "shorter"

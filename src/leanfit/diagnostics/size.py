@@ -30,10 +30,13 @@ def sample_size(n_rows: int, n_parameters: float, score: Score | None = None) ->
     return Finding("sample_size", verdict, evidence, advice, each, method="rows per coefficient")
 
 
-def events_per_parameter(events: float, noun: str, n_slopes: int, remedy: str = "") -> Finding:
-    """Yes/no rows and counts carry only as much information as they have events."""
+def events_per_parameter(events: float, phrase: str, n_slopes: int, remedy: str = "") -> Finding:
+    """Yes/no rows and counts carry only as much information as they have events.
+
+    `phrase` counts them in words, as in "59 events".
+    """
     each = events / max(n_slopes, 1)
-    evidence = f"{events:,.0f} {noun}"
+    evidence = phrase
     evidence += f" for {counted(n_slopes, 'slope')}: {_each(each)} each." if n_slopes else "."
     found = Finding("sample_size", "ok", evidence, statistic=each, method="events per slope")
     if each >= _AMPLE_EVENTS:

@@ -17,6 +17,7 @@ _MOST_NAMED, _MOST_LISTED = 5, 10
 _NOTABLE_SHARE, _SERIOUS_SHARE = 0.02, 0.3
 _GROSS = 10  # a studentized residual that deserves a look however many rows there are
 _NOTABLE_COOK, _SERIOUS_COOK, _GROSS_COOK = 0.5, 1.0, 10.0
+_SMALL_SAMPLE = 16  # rows, towards which the first of those rises to the second
 _HIGH_LEVERAGE, _TIMES_MEAN = 0.5, 3
 _LOOK = "Check the data there, but drop a row only for a reason beyond its values."
 
@@ -118,10 +119,11 @@ def influence(rows: Rows) -> Finding:
     if rows.df < 1 or not (largest := float(distances[worst])) > 0:
         return Finding("influence", "unchecked", "No row's pull on the fit can be measured.")
     found = Finding("influence", "ok", "", "", largest, math.nan, (), "largest Cook's distance")
-    if largest < _NOTABLE_COOK:
+    limit = min(max(_NOTABLE_COOK, _SMALL_SAMPLE / len(distances)), _SERIOUS_COOK)
+    if largest < limit:
         evidence = f"No one row steers the fit. Row {rows.label(worst)} pulls most."
         return found._replace(evidence=evidence)
-    flagged = _worst_first(distances, _NOTABLE_COOK)
+    flagged = _worst_first(distances, limit)
     is_outlier = rows.bonferroni(rows.studentized[worst]) < 0.01
     is_serious = largest >= (_SERIOUS_COOK if is_outlier else _GROSS_COOK)
     pull, reach, it = ("pulls", "of", "it") if len(flagged) == 1 else ("pull", "of up to", "them")
@@ -138,7 +140,8 @@ def influence(rows: Rows) -> Finding:
 
 def unusual_rows(rows: Rows) -> list[Finding]:
     """Outliers, leverage and influence. A table that an earlier one shows is not shown again."""
-    found, shown = [], []
+    found: list[Finding] = []
+    shown: list[Block] = []
     for finding in (outliers(rows), leverage(rows), influence(rows)):
         fresh = tuple(block for block in finding.details if block not in shown)
         found.append(finding._replace(details=fresh))

@@ -58,15 +58,17 @@ def equal_variance(
         return Finding("equal_variance", "unchecked", evidence)
 
     p_value = float(chisq_upper(n * main.share, main.df))
-    p_fitted = float(chisq_upper(n * on_fitted.share, 1)) * min(main.df, 4)
-    strongest = on_fitted if p_fitted <= p_value else main
-    size = np.sqrt(max(strongest.share - strongest.df / n, 0) * total / n) / mean
-    verdict = _LIMITS.verdict(size, min(p_value, p_fitted), df)
+    p_fitted = float(chisq_upper(df * on_fitted.share, 1)) * min(main.df, 4)
+    # In small groups the squared residuals resemble each other, which inflates n times R².
+    p_main = float(chisq_upper(df * main.share, main.df))
+    strongest = on_fitted if p_fitted <= p_main else main
+    size = np.sqrt(max(strongest.share - strongest.df / df, 0) * total / n) / mean
+    verdict = _LIMITS.verdict(size, min(p_main, p_fitted), df)
     found = Finding("equal_variance", verdict, "", "", n * main.share, p_value, (), "Breusch-Pagan")
     if verdict == "unchecked":
         return found._replace(evidence=too_few(df))
     if verdict == "ok":
-        how = "changes only slightly" if p_value < 0.05 else "shows no clear change"
+        how = "changes only slightly" if p_main < 0.05 else "shows no clear change"
         return found._replace(evidence=f"The residuals' spread {how}.")
     rows = sample_of(n, _DESCRIBED_ROWS)
     contrasts = [] if is_flat else [_contrast(residuals[rows], "the fitted values", fitted[rows])]

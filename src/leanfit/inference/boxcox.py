@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _GRID = np.arange(-30, 31) / 10
 _TOLERANCE = 1e-6
 _NEAR = 0.1  # a power on the ladder this close to the best serves as well in practice
-_CLOSE_UP = 21  # more points of the profile, around its peak
+_CLOSE_UP = 25  # more points of the profile, around its peak
 
 
 @recorded
@@ -60,7 +60,7 @@ def boxcox(fit: Fit, level: float = 0.95) -> "BoxCox":
         return float(optimize.brentq(lambda power: at(power) - floor, best, nearest, xtol=1e-9))
 
     low, high = end(-1), end(1)
-    near = np.linspace(2 * low - best, 2 * high - best, _CLOSE_UP) if high - low < 1 else []
+    near = np.linspace(4 * low - 3 * best, 4 * high - 3 * best, _CLOSE_UP * (high - low < 1))
     added = np.setdiff1d(np.clip([best, *near], _GRID[0], _GRID[-1]), _GRID)
     powers, order = np.unique(np.append(_GRID, added), return_index=True)
     log_lik = np.append(values, profile.log_lik(added))[order]

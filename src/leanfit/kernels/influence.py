@@ -27,13 +27,19 @@ def influence(residuals: Floats, leverage: Floats, dispersion: float, rank: int)
     """From residuals that already carry the root of their weights."""
     df_residual = len(residuals) - rank
     free = slack(leverage)
-    standardized = ratio(residuals, np.sqrt(dispersion * free))
-    squares = standardized**2
-    studentized = standardized * np.sqrt(ratio(df_residual - 1.0, df_residual - squares))
-    if df_residual < 2:
-        studentized[:] = np.nan
-    cooks_d = ratio(squares * leverage, free * rank)
-    return Influence(standardized, studentized, cooks_d, residuals / free)
+    deleted = residuals / free
+    squares = deleted * residuals
+    squares *= ratio(1.0, dispersion)
+    standardized = np.copysign(np.sqrt(squares), residuals)
+    # Infinite for the one row that keeps a fit from being perfect.
+    studentized = np.maximum(df_residual - squares, 0)
+    np.divide(df_residual - 1 if df_residual > 1 else np.nan, studentized, out=studentized)
+    np.sqrt(studentized, out=studentized)
+    studentized *= standardized
+    cooks_d = squares * ratio(1.0, rank)
+    cooks_d *= leverage
+    cooks_d /= free
+    return Influence(standardized, studentized, cooks_d, deleted)
 
 
 @quiet

@@ -46,7 +46,7 @@ def shapiro_critical(n: int, alpha: float) -> float:
 def _shapiro_weights(n: int) -> Floats:
     """Normal scores at unit length, with a correction to the outermost."""
     if n == 3:
-        return np.array([-1.0, 0.0, 1.0]) / math.sqrt(2)
+        return np.array([-(0.5**0.5), 0.0, 0.5**0.5])
     scores = special.ndtri((np.arange(n) + 0.625) / (n + 0.25))
     scores /= math.sqrt(scores @ scores)
     count = 2 if n > 5 else 1

@@ -18,6 +18,7 @@ from leanfit.display import (
     labels,
     number,
     p_values,
+    remarks,
     to_text,
 )
 from leanfit.errors import listing
@@ -93,7 +94,7 @@ class Checks(Result):
         fields = [
             labels("Check", [each.title for each in found]),
             labels("Verdict", [each.verdict for each in found]),
-            labels("Evidence", [each.evidence for each in found]),
+            remarks("Evidence", [each.evidence for each in found]),
         ]
         if not voice.tests:
             return Grid(fields)

@@ -14,6 +14,7 @@ from leanfit.diagnostics.normality import normal_shape
 from leanfit.diagnostics.size import events_per_parameter, sample_size
 from leanfit.diagnostics.unusual import unusual_rows
 from leanfit.diagnostics.variance import equal_variance
+from leanfit.errors import counted
 from leanfit.kernels.dispersion import weights_are_frequencies
 from leanfit.models.checks.linear import PERFECT, normal_errors, unchecked
 from leanfit.models.checks.order import order_of
@@ -26,8 +27,9 @@ from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.families import Binomial, Gaussian, NegativeBinomial, Poisson
 from leanfit.numerics.triangle import Triangle
-from leanfit.prose.generalised_notes import takes_firth
+from leanfit.numerics.working import takes_firth
 
+_ROUND_OFF = 1e-6  # in standard deviations
 _TWO_PARTS = "Model zero against more with a binomial fit, and the other counts apart."
 
 
@@ -85,9 +87,11 @@ def _without_residuals(fit: GeneralisedFit) -> list[Finding]:
 
 def _working(fit: Regression) -> Working | None:
     assert isinstance(fit, GeneralisedFit)
-    estimate, df = fit.estimate, fit.frame.n_rows - fit.solution.rank
+    estimate, df = fit.estimate, fit.own_score.df_residual
     problem, root = estimate.problem, estimate.root_weights
     if not (estimate.is_interior and fit.dispersion > 0 and df > 0):
+        return None
+    if problem.family.known_dispersion and np.abs(estimate.pearson_residuals).max() < _ROUND_OFF:
         return None
     noise = Noise(df, float(problem.family.known_dispersion))
     if _is_binary(fit):
@@ -110,7 +114,7 @@ def _shape(working: Working, searched: Working) -> Shape:
 
 def _assess(fit: Regression) -> Shape | None:
     working = _working(fit)
-    return working and _shape(working, working)
+    return None if working is None else _shape(working, working)
 
 
 def _family_findings(fit: GeneralisedFit, working: Working) -> list[Finding]:
@@ -161,7 +165,7 @@ def _zeros(fit: GeneralisedFit, df: float, advice: str) -> list[Finding]:
 
 
 def _unusual_rows(fit: GeneralisedFit) -> list[Finding]:
-    influence, df = fit.influence, fit.frame.n_rows - fit.solution.rank - 1.0
+    influence, df = fit.influence, fit.own_score.df_residual - 1.0
     if fit.estimate.problem.family.known_dispersion:
         # Overdispersion has its own check, and would otherwise make every row look unusual.
         excess = _excess(fit, fit.residuals)
@@ -179,20 +183,26 @@ def _excess(fit: GeneralisedFit, residuals: Floats | None = None) -> float:
         # A weight repeats its row, which makes the row's residual larger but no more surprising.
         return 1.0 if residuals is None else max(float(fit.estimate.problem.data.weights.mean()), 1)
     values = fit.estimate.pearson_residuals if residuals is None else residuals
-    return max(float(values @ values) / (fit.frame.n_rows - fit.solution.rank), 1.0)
+    return max(float(values @ values / fit.own_score.df_residual), 1.0)
 
 
 def _size(fit: GeneralisedFit) -> Finding:
-    problem, rank = fit.estimate.problem, fit.solution.rank
+    problem, rank = fit.estimate.problem, fit.own_score.rank
     y, weights, _ = problem.data
-    events, n_slopes, remedy = float(weights @ y), rank - problem.intercept, _firth_advice(fit)
+    events, n_slopes, remedy = (
+        float(weights @ y),
+        round(rank - problem.intercept),
+        _firth_advice(fit),
+    )
     if isinstance(problem.family, Binomial):
         rarer = min(events, float(weights.sum()) - events)
-        return events_per_parameter(rarer, "of the rarer outcome", n_slopes, remedy)
+        return events_per_parameter(
+            rarer, f"{counted(round(rarer), 'case')} of the rarer outcome", n_slopes, remedy
+        )
     if fit.family != "poisson":
         return sample_size(fit.frame.n_rows, rank)
     # With a known variance, a table of few but large counts holds plenty of information.
-    return events_per_parameter(events, "counted events", n_slopes, remedy)
+    return events_per_parameter(events, counted(round(events), "event"), n_slopes, remedy)
 
 
 def _firth_advice(fit: GeneralisedFit) -> str:

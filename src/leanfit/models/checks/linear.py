@@ -63,7 +63,22 @@ def _working(fit: Regression) -> Working | None:
 
 def _shape(working: Working, searched: Working) -> Shape:
     linearity, bent = working.linearity(searched)
-    return Shape(working.fit, [*normal_errors(working, working.linear), linearity], bent)
+    normal, spread = normal_errors(working, working.linear)
+    return Shape(working.fit, [_with_family(normal, working.fit), spread, linearity], bent)
+
+
+def _with_family(finding: Finding, fit: Regression) -> Finding:
+    """Point to a `glm` where the response is of a kind that cannot be normal."""
+    if not finding.is_concern:
+        return finding
+    response = fit.frame.response()
+    if response.min() != 0 or (response % 1).any():
+        return finding
+    if response.max() == 1:
+        advice = 'The response is a yes or a no, so use `glm` with `family="binomial"`.'
+        return finding._replace(verdict="problem", advice=advice)
+    advice = 'If the response is a count, try `glm` with `family="negative_binomial"`.'
+    return finding._replace(advice=f"{finding.advice} {advice}")
 
 
 def _assess(fit: Regression) -> Shape | None:

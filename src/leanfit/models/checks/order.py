@@ -5,21 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.data import Column, Factor, as_column
+from leanfit.data import Column, Factor, Table, as_column
 from leanfit.data.columns import is_missing
 from leanfit.design import Frame
 from leanfit.diagnostics.independence import Order
 from leanfit.errors import LeanfitError, counted, quoted
+from leanfit.numerics.arrays import Ints
 
+_FEW_TIES = 0.25  # of the rows
 _SORTS_BY_TIME = re.compile(r"\d{4}[-/ ]?(\d\d|Q\d|W\d\d)|\d\d:\d\d")
 
 
 def order_of(frame: Frame, order: Any) -> Order | None:
     """The sequence of the frame's rows. Those without a place in it are left out."""
+    return order_in(frame.table, frame.positions, order)
+
+
+def order_in(table: Table, positions: Ints, order: Any) -> Order | None:
+    """The same for the rows at these positions in a table."""
     if order is None or isinstance(order, bool | np.bool_):
-        return Order(np.arange(frame.n_rows), "the table's order") if order else None
+        return Order(np.arange(len(positions)), "the table's order") if order else None
     name = quoted([order if isinstance(order, str) else "order"])
-    column = _column(frame, order)[frame.positions]
+    column = _column(table, order)[positions]
     if isinstance(column, Factor) and not (
         column.ordered or all(map(_SORTS_BY_TIME.match, column.levels))
     ):
@@ -34,15 +41,14 @@ def order_of(frame: Frame, order: Any) -> Order | None:
     if is_tied.all():
         raise LeanfitError(f"{name} does not vary among the rows used, so it cannot order them.")
     phrase = f"the order of {name}" if isinstance(order, str) else "the order given"
-    if not is_tied.any():
+    if is_tied.mean() <= _FEW_TIES:
         return Order(rows, phrase)
-    # Left as they stand, ties would bring back whatever the table happens to be sorted by.
+    # Left as they stand, many ties would bring back whatever the table happens to be sorted by.
     rows = np.random.default_rng(0).permutation(rows)
     return Order(rows[values[rows].argsort(kind="stable")], f"{phrase}, with ties shuffled")
 
 
-def _column(frame: Frame, order: Any) -> Column:
-    table = frame.table
+def _column(table: Table, order: Any) -> Column:
     if isinstance(order, str):
         if order not in table:
             raise LeanfitError(table.describe_absent(order))

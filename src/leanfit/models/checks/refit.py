@@ -29,21 +29,27 @@ def without(fit: Fit) -> Callable[[Ints], tuple[Block, ...]]:
     @cache
     def compared(rows: tuple[int, ...]) -> tuple[Block, ...]:
         which = f"row {fit.frame.row_label(rows[0])}" if len(rows) == 1 else "those rows"
+        if 2 * len(rows) > fit.frame.n_rows:
+            return ()
         try:
             other = fit.fit_to(fit.frame.taking(np.delete(np.arange(fit.frame.n_rows), rows)))
         except LeanfitError as error:
             return (Paragraph(f"The model cannot be fitted without {which}. {error}"),)
-        return (_side_by_side(fit, other, which),)
+        return _side_by_side(fit, other, which)
 
     return lambda rows: compared(tuple(sorted(rows.tolist())))
 
 
-def _side_by_side(fit: Fit, other: Fit, which: str) -> Grid:
+def _side_by_side(fit: Fit, other: Fit, which: str) -> tuple[Block, ...]:
     before, after = fit.coefficients, other.coefficients
     moves = ratio(after.estimate - before.estimate, before.std_error)
     is_lost = np.isnan(after.estimate) & ~np.isnan(before.estimate)
     sizes = np.where(is_lost, np.inf, np.fmax(np.abs(moves), 0.0))
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COEFFICIENTS])
+    # The coefficients of a smooth mean nothing one by one.
+    readable = np.flatnonzero([not name.startswith("s(") for name in before.names])
+    shown = np.sort(readable[np.argsort(-sizes[readable], kind="stable")[:_MOST_COEFFICIENTS]])
+    if not len(shown):
+        return ()
     fields: list[Field] = [
         labels("Term", [before.names[row] for row in shown.tolist()]),
         numbers("All rows", before.estimate[shown]),
@@ -51,8 +57,8 @@ def _side_by_side(fit: Fit, other: Fit, which: str) -> Grid:
         numbers("Change in SEs", moves[shown], decimals=1),
     ]
     notes = []
-    if len(shown) < len(sizes):
-        notes.append(f"These {len(shown)} of the {len(sizes):,} coefficients move most.")
+    if len(shown) < len(readable):
+        notes.append(f"These {len(shown)} of the {len(readable):,} coefficients move most.")
     if is_lost.any():
         notes.append("A blank cannot be estimated from the other rows.")
     old, new = fit.own_score, other.own_score
@@ -61,4 +67,4 @@ def _side_by_side(fit: Fit, other: Fit, which: str) -> Grid:
             f"S goes from {number(old.sigma)} to {number(new.sigma)}, "
             f"and R² from {percent(old.r_squared)} to {percent(new.r_squared)}."
         )
-    return Grid(fields, f"The fit with and without {which}", " ".join(notes))
+    return (Grid(fields, f"The fit with and without {which}", " ".join(notes)),)

@@ -15,6 +15,7 @@ from leanfit.errors import LeanfitError, quoted
 from leanfit.formula import Formula, Term, parse_expression
 from leanfit.formula.syntax import Name, Node
 from leanfit.kernels.powers import LADDER, PowerProfile
+from leanfit.models.checks.working import straight_predictors
 from leanfit.models.regression import Regression
 
 _MOST_CHANGES = 4
@@ -56,7 +57,7 @@ def with_remedy(whole: Shape, searched: Regression, assess: Assess) -> list[Find
     for finding, before, after in zip(whole.findings, start.findings, best.findings, strict=True):
         if finding.is_concern and before.is_concern and after.verdict == "ok":
             advice = f"Try {change}, which passes this check."
-            if finding.check == "equal_variance":
+            if finding.check == "equal_variance" and "linearity" not in whole.concerns:
                 advice += f" Or keep this model: {finding.advice[0].lower()}{finding.advice[1:]}"
             finding = finding._replace(advice=advice)
         elif finding.is_concern and (before.verdict, after.verdict) == ("problem", "doubtful"):
@@ -86,41 +87,62 @@ def _trials(shape: Shape, whole: Regression) -> Iterator[Regression | None]:
     """The changes worth a fit, with the likeliest first."""
     fit, concerns = shape.fit, shape.concerns
     if concerns - {"linearity"}:
-        yield _with_power(fit, whole)
+        yield from (_fitted(fit, formula) for formula in _rescaled(shape, whole))
     if shape.bent is not None:
         yield _best_of(fit, _unbent(fit.frame.design.formula, shape.bent, whole))
     if concerns == {"linearity"}:
-        yield _with_power(fit, whole)
+        yield from (_fitted(fit, formula) for formula in _rescaled(shape, whole))
     if concerns & {"linearity", "calibration"}:
         yield _best_of(fit, _crossed(fit))
 
 
-def _with_power(fit: Regression, whole: Regression) -> Regression | None:
-    frame, formula = fit.frame, fit.frame.design.formula
+def _rescaled(shape: Shape, whole: Regression) -> list[Formula]:
+    """The formula with Box and Cox's power of the response, and as a power law."""
+    fit, frame, formula = shape.fit, shape.fit.frame, shape.fit.frame.design.formula
     if not (fit.has_sums_of_squares and isinstance(formula.response, Name)) or formula.offsets:
-        return None
-    if (least := whole.frame.response().min()) < 0:
-        return None
+        return []
+    if (least := _least(whole, formula.response)) < 0:
+        return []
     response = frame.response() + (least == 0)
     profile = PowerProfile(frame, fit.solution, response, frame.weights, formula.intercept)
-    if (power := profile.convenient()) == 1:
-        return None
+    power = profile.convenient()
     spelling = "log1p({})" if least == 0 and power <= 0 else LADDER[power]
-    return _fitted(fit, replace(formula, response=_node(spelling, formula.response)))
+    found = [replace(formula, response=_node(spelling, formula.response))] * (power != 1)
+    if least == 0 or not shape.concerns & {"linearity", "equal_variance"}:
+        return found
+    law = replace(formula, response=_node("log({})", formula.response))
+    for node in straight_predictors(frame):
+        if _is_bare(formula, node) and _least(whole, node) > 0:
+            law = _swapping(law, node, "log({})")
+    laws = [law] * (law.terms != formula.terms and formula.intercept)
+    # A power law is easier to read than a root.
+    return found + laws if power == 0 else laws + found
 
 
 def _unbent(formula: Formula, bent: Node, whole: Regression) -> Iterator[Formula]:
     """The formula with the predictor transformed wherever it stands, or with its powers added."""
+    if _is_bare(formula, bent) and (least := _least(whole, bent)) >= 0:
+        spellings = ("log({})", "sqrt({})", "I(1/{})") if least else ("log1p({})", "sqrt({})")
+        yield from (_swapping(formula, bent, spelling) for spelling in spellings)
     square, cube = (Term([_node(f"I({{}}^{power})", bent)]) for power in (2, 3))
-    if isinstance(bent, Name) and square not in formula.terms:
-        least = numbers(whole.frame.variable(bent)).min()
-        positive = ["log({})", "sqrt({})", "I(1/{})"]
-        for spelling in positive if least > 0 else ["log1p({})", "sqrt({})"] * int(least == 0):
-            new = _node(spelling, bent)
-            terms = (Term(new if v == bent else v for v in t.variables) for t in formula.terms)
-            yield replace(formula, terms=tuple(dict.fromkeys(terms)))
     yield _adding(formula, square)
     yield _adding(formula, square, cube)
+
+
+def _is_bare(formula: Formula, node: Node) -> bool:
+    """Whether it is a column that the formula nowhere transforms."""
+    readers = [each for each in formula.predictors if node in each.names()]
+    return readers == [node]
+
+
+def _least(whole: Regression, node: Node) -> float:
+    return float(numbers(whole.frame.variable(node)).min())
+
+
+def _swapping(formula: Formula, old: Node, spelling: str) -> Formula:
+    new = _node(spelling, old)
+    terms = (Term(new if each == old else each for each in t.variables) for t in formula.terms)
+    return replace(formula, terms=tuple(terms))
 
 
 def _crossed(fit: Regression) -> Iterator[Formula]:
@@ -128,6 +150,7 @@ def _crossed(fit: Regression) -> Iterator[Formula]:
     strength = np.zeros(len(formula.terms) + 1)
     np.fmax.at(strength, design.owners[design.columns], np.abs(fit.coefficients.statistic))
     mains = [i for i, term in enumerate(formula.terms) if term.order == 1]
+    mains = [i for i in mains if formula.terms[i].variables[0] not in formula.smooths]
     for pair in combinations(sorted(sorted(mains, key=lambda i: -strength[i])[:_CROSSED]), 2):
         if math.prod(len(design.columns_of([i])) for i in pair) <= _MOST_CROSSED_COLUMNS:
             yield _adding(formula, Term(formula.terms[i].variables[0] for i in pair))

@@ -13,10 +13,12 @@ from leanfit.diagnostics.independence import Order, independence
 from leanfit.diagnostics.linearity import Curves, Noise, curves, linearity
 from leanfit.diagnostics.sampling import sample_of
 from leanfit.diagnostics.variance import Explained
+from leanfit.errors import LeanfitError
 from leanfit.formula.syntax import Node
 from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, quiet
-from leanfit.numerics.projection import project
+from leanfit.numerics.blocks import per_row
+from leanfit.numerics.projection import Projection, project
 from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.solution import solve
 
@@ -42,7 +44,7 @@ class Working:
 
     def linearity(self, searched: "Working") -> tuple[Finding, Node | None]:
         """The finding, and the predictor that bends most in `searched`, which may be a sample."""
-        nodes = _straight_predictors(self.fit.frame)
+        nodes = straight_predictors(self.fit.frame)
         values = [numbers(searched.fit.frame.variable(node)) for node in nodes]
         if searched is self:
             both = self._curves([self.linear, *values])
@@ -50,7 +52,13 @@ class Working:
         else:
             on_fitted, on_predictors = self._curves([self.linear]), searched._curves(values)
         names = [node.label for node in nodes]
-        finding, bent = linearity(on_fitted, on_predictors, names, self.noise)
+
+        def unevenness(position: int | None) -> float:
+            if position is None:
+                return self._unevenness(self.linear)
+            return searched._unevenness(values[position])
+
+        finding, bent = linearity(on_fitted, on_predictors, names, self.noise, unevenness)
         return finding, None if bent is None else nodes[bent]
 
     @quiet
@@ -84,8 +92,30 @@ class Working:
             basis = replace(block, weights=self.weights).weighted().combine(solution.whitener)
         return independence(self.weighted_residuals, self.noise.df, order, basis)
 
-    @quiet
     def _curves(self, variables: Sequence[Floats]) -> Curves:
+        return curves(self._project(self._powers(variables)), self.noise)
+
+    @quiet
+    def _unevenness(self, variable: Floats) -> float:
+        """The sandwich variance of the variable's best curve, over its classical variance."""
+        powers, solution = self._powers([variable]), self.fit.solution
+        found = self._project(powers)
+        slopes = np.linalg.lstsq(found.left[:2, :2], found.left[:2, 2], rcond=1e-9)[0]
+        spanned = slopes @ found.effects[:2] @ solution.whitener
+        curve = per_row(
+            self.frame, solution.shift, lambda b: slopes @ powers(b.rows)[:2] - b.combine(spanned)
+        )
+        weights = 1.0 if self.weights is None else self.weights
+        heights, squares = weights * curve**2, weights * (self.residuals - curve) ** 2
+        dispersion = 1.0 if self.noise.information else max(squares.mean(), self.noise.least)
+        return float(np.fmax(heights @ squares / (heights.sum() * dispersion), 1.0))
+
+    def _project(self, others: Callable[[slice], Floats]) -> Projection:
+        return project(self.frame, self.fit.solution, self.weights, others)
+
+    @quiet
+    def _powers(self, variables: Sequence[Floats]) -> Callable[[slice], Floats]:
+        """Builds any rows of the variables' squares, then their cubes, and last the residuals."""
         count = len(variables)
         values = np.array(variables).reshape(count, len(self.residuals))
         size = np.abs(values).max(axis=1, keepdims=True)
@@ -98,7 +128,7 @@ class Working:
             squares = np.square(values[:, rows])
             return np.concatenate([squares, squares * values[:, rows], self.residuals[None, rows]])
 
-        return curves(project(self.frame, self.fit.solution, self.weights, powers), self.noise)
+        return powers
 
 
 def for_searching(whole: Working, working_of: Callable[..., Working | None]) -> Working:
@@ -109,10 +139,13 @@ def for_searching(whole: Working, working_of: Callable[..., Working | None]) -> 
         most = int(most * max(frame.n_rows / whole.noise.information, 1))
     if frame.n_rows <= 2 * most:
         return whole
-    return working_of(whole.fit.fit_to(frame.taking(sample_of(frame.n_rows, most)))) or whole
+    try:
+        return working_of(whole.fit.fit_to(frame.taking(sample_of(frame.n_rows, most)))) or whole
+    except LeanfitError:  # The sample may lack what made the fit possible, such as any event.
+        return whole
 
 
-def _straight_predictors(frame: Frame) -> list[Node]:
+def straight_predictors(frame: Frame) -> list[Node]:
     """The numeric variables that have a slope of their own."""
     design = frame.design
     nodes = (term.variables[0] for term in design.formula.terms if term.order == 1)
