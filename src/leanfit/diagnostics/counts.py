@@ -48,8 +48,10 @@ def zeros(is_zero: Floats, chance: Floats, repeats: Floats, df: float, advice: s
     finding = Finding("zeros", verdict, evidence, "", float(z), p_value, (), "z for zeros")
     if not finding.is_concern:
         return finding._replace(evidence=too_few(df)) if verdict == "unchecked" else finding
-    if seen < expected:
-        advice = "If zeros could not be recorded, model the count less one."
+    if not seen:
+        advice = "If a zero could not have been recorded, model the count less one."
+    elif seen < expected:
+        advice = 'Try `family="quasipoisson"`, which assumes only the mean and the variance.'
     return finding._replace(advice=advice)
 
 

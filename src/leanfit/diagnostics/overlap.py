@@ -15,7 +15,7 @@ from leanfit.numerics.triangle import Triangle, triangular
 _CLEAR, _UNCLEAR = 0.01, 0.05  # p-values. The gap keeps a borderline term from being named.
 _LEAST_SHARE = 0.01  # of the variation, which is a correlation of 0.1
 _LEAST_OVERLAP = 0.1  # of a term's own variation, that other terms must account for
-_MOST_NAMED = 3
+_MOST_NAMED, _FEW_TERMS = 3, 10
 
 
 class Story(NamedTuple):
@@ -46,13 +46,15 @@ def overlaps(model: Overlap, free: Sequence[int], vif: Floats) -> list[Finding]:
         if not inflation >= 1 / (1 - _LEAST_OVERLAP):
             continue
         alone, within = _after(model, term, None), _within(model, term)
+        # Among many terms, some coefficients would look clear by chance.
+        strict = within._replace(p_value=within.p_value * max(len(free) / _FEW_TERMS, 1))
         is_opposed = alone.sign * within.sign < 0
-        if is_opposed and _is_clear(alone, _UNCLEAR) and within.p_value < _UNCLEAR:
+        if is_opposed and _is_clear(alone, _UNCLEAR) and strict.p_value < _UNCLEAR:
             reversed_.append((term, alone, within))
         elif _is_clear(alone) and within.p_value > _UNCLEAR:
             redundant.append((term, alone, within))
             unsure += [model.names[term]] * is_opposed
-        elif _is_clear(within) and not _is_clear(alone, _UNCLEAR):
+        elif _is_clear(strict) and not _is_clear(alone, _UNCLEAR):
             suppressed.append((term, alone, within))
 
     def culprit(term: int, key: Callable[[Story], float]) -> str:
