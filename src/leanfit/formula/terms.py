@@ -34,7 +34,7 @@ class Term:
     def degrees(self) -> dict[str, int]:
         """The power of each underlying variable: `a:I(x^2)` has a once and x twice."""
         degrees: dict[str, int] = {}
-        for base, power in map(_as_power, self.variables):
+        for base, power in (pair for node in self.variables for pair in _as_powers(node)):
             degrees[base] = degrees.get(base, 0) + power
         return degrees
 
@@ -153,10 +153,13 @@ def _key_of(label: str) -> frozenset[str]:
     return frozenset(part.label for part in (node.children if is_interaction else [node]))
 
 
-def _as_power(variable: Node) -> tuple[str, int]:
+def _as_powers(variable: Node) -> list[tuple[str, int]]:
     match variable:
         case Call("I", (Chain(base, (("^", Constant(float(power))),)),)) if (
             power.is_integer() and power >= 1
         ):
-            return unbracket(base).label, int(power)
-    return variable.label, 1
+            return [(unbracket(base).label, int(power))]
+        case Call("s", arguments, keywords):  # a smooth interacts with its `by`
+            nodes = [Call("s", arguments), *(node for key, node in keywords if key == "by")]
+            return [(node.label, 1) for node in nodes]
+    return [(variable.label, 1)]

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from leanfit.numerics.arrays import Numbers
 from leanfit.numerics.distributions import chisq_upper, f_upper
-
-_MEASURES = ("rank", "deviance", "log_lik", "n", "null_deviance", "held_out")
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,17 @@ class Score:
     is_quasi: bool = False
     held_out: Numbers = np.nan  # the deviance under cross-validation, if a search asked for it
 
+    # The fields that differ from model to model.
+    measures: ClassVar[tuple[str, ...]] = (
+        *("rank", "deviance", "log_lik"),
+        *("n", "null_deviance", "held_out"),
+    )
+
     @staticmethod
     def stack(scores: Sequence["Score"]) -> "Score":
         """Several scores as one."""
         arrays: dict[str, Any] = {
-            name: np.array([getattr(s, name) for s in scores]) for name in _MEASURES
+            name: np.array([getattr(s, name) for s in scores]) for name in scores[0].measures
         }
         ndim = arrays["deviance"].ndim
         arrays = {name: a.reshape(a.shape + (1,) * (ndim - a.ndim)) for name, a in arrays.items()}
@@ -40,7 +44,7 @@ class Score:
 
     def __getitem__(self, index: Any) -> "Score":
         shape, parts = np.shape(self.deviance), {}
-        for name in _MEASURES:
+        for name in self.measures:
             if isinstance(value := getattr(self, name), np.ndarray):
                 parts[name] = (value if value.shape == shape else np.broadcast_to(value, shape))[
                     index
@@ -99,6 +103,14 @@ class Score:
     def adj_r_squared(self) -> Numbers:
         return 1 - (1 - self.r_squared) * ratio(self.n - self.intercept, self.df_residual)
 
+    def own_test(self, other: "Score") -> "Test | None":
+        """The test against a nested model, for a kind that does not compare deviances."""
+        return None
+
+    def error_df(self, other: "Score") -> "Numbers | None":
+        """The second df of that test, if it is an F whose df are not the residuals'."""
+        return None
+
     def cp(self, dispersion: Numbers) -> Numbers:
         """Mallows' Cp, given the dispersion of the maximal model."""
         return ratio(self.deviance, dispersion) - self.n + 2 * self.rank
@@ -130,6 +142,8 @@ def reduction_test(
 
 def nested_test(one: Score, other: Score) -> Test:
     """Test the smaller of two nested models against the larger, whichever comes first."""
+    if (test := one.own_test(other)) is not None:
+        return test
     df = np.abs(one.rank - other.rank)
     if one.known_dispersion:
         return reduction_test(
