@@ -116,7 +116,7 @@ def anova(
     *,
     output: Printing,
 ) -> None:
-    """Analysis of variance, of a formula or of samples that stand one in each column."""
+    """Analysis of variance, of a formula or of several columns."""
     table, variables = data.table, variables or []
     if len(variables) == 1 and "~" in variables[0]:
         formula = variables[0]

@@ -11,7 +11,8 @@ Command: TypeAlias = Callable[..., None]
 def using(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
     """Replace each named parameter of a command with the parameters of its group.
 
-    The command receives what the group makes of its options.
+    The command receives what the group makes of its options. The first group's options are the
+    least used, and come last in the help.
     """
 
     def spread(command: Command) -> Command:
@@ -28,6 +29,10 @@ def using(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
             for name, own in inspect.signature(command).parameters.items()
             for member in members.get(name, {name: own}).values()
         ]
+        first = next(iter(members.values()))
+        parameters.sort(
+            key=lambda member: member.name in first and member.default is not member.empty
+        )
         gathered.__dict__["__signature__"] = inspect.Signature(parameters)
         gathered.__annotations__ = {member.name: member.annotation for member in parameters}
         return gathered
