@@ -132,8 +132,3 @@ def coefficient_grid(frame: Frame, table: Coefficients, chosen_by: str) -> Grid:
         caption = "Coefficients, with textbook p-values that ignore the search"
         footnotes.append(textbook_caveat(chosen_by))
     return Grid(fields, caption, "\n".join(filter(None, footnotes)))
-
-
-def p_phrase(p: float) -> str:
-    """A p-value as it stands in a sentence."""
-    return "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}" if p < 0.1 else f"p = {p:.2f}"

@@ -10,7 +10,6 @@ from leanfit.errors import listing, quoted
 from leanfit.kernels.scatter import read_scatter
 from leanfit.kernels.scores import Score, Test
 from leanfit.prose.reading import Reading
-from leanfit.prose.reading.equations import grouping
 from leanfit.prose.reading.variables import name_of
 from leanfit.prose.scatter import describe_scatter
 from leanfit.prose.styles import aside, bounded, sentences, statistic_text
@@ -117,10 +116,7 @@ def scatter(reading: Reading) -> list[Block]:
 def equations(reading: Reading, left_side: str) -> list[Block]:
     """What follows the equation: one for each group, and how to read any odd column in it."""
     variables, learned = reading.effects.layout.variables, reading.frame.design.learned
-    blocks: list[Block] = []
-    if groups := reading.equations(left_side):
-        factors = (each.quoted for each in grouping(reading.effects.layout))
-        blocks = [Paragraph(f"By {listing(factors)}, that is:"), *groups]
+    blocks: list[Block] = [*reading.equations(left_side)]
     dates = [each.quoted for each in variables if each.is_date]
     nodes = reading.frame.design.formula.predictors
     orthogonal = [n for n in nodes if isinstance(learned.get(n.label), OrthogonalPolynomials)]

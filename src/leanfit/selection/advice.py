@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Field, Grid, Paragraph, labels, number
+from leanfit.display import Block, Field, Grid, Paragraph, Picture, labels, number
 from leanfit.errors import listing, quoted, require_choice
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools, Floats, Ints
@@ -64,6 +64,11 @@ class Advice(Selection):
         membership(axes, names, list(columns), np.array(list(columns.values())).T[shown])
         return figure
 
+    def pictures(self) -> list[Picture]:
+        kept = quoted(self.model.terms, most=30) or "no terms"
+        alt = f"A grid of terms by methods, marking those that each keeps. The advice is {kept}."
+        return [Picture(self.plot(), alt, "A term that every method keeps is the safest choice.")]
+
     @property
     def title(self) -> str:
         return "Model selection"
@@ -100,12 +105,10 @@ class Advice(Selection):
 
     def told(self, voice: Voice) -> list[Block]:
         """In the paragraphs of `search_blocks`, so that a report says each of them once."""
-        if not self.maximal.terms:
-            return super().told(voice)
+        if not self.maximal.terms or self.is_noise:
+            return [Paragraph(self.outcome())]
         advice = self._recommendation() if voice.tests else self.outcome()
-        return [
-            Paragraph(text) for text in ([advice] if self.is_noise else [advice, self._agreement()])
-        ]
+        return [Paragraph(advice), Paragraph(self._agreement())]
 
     def _grid(self) -> Grid:
         terms, shown, columns = np.array(self.maximal.terms, object), self._shown, self._columns

@@ -119,8 +119,8 @@ class ValidTests(Result):
         )
         if any(0 in (each.conf_low, each.conf_high) for each in shown):
             footnote += (
-                " An interval that ends at exactly 0 was stretched to reach it, because a wider"
-                " test above its row found too little evidence."
+                " An interval that ends at exactly 0 was stretched to reach it, because its"
+                " row, or a group that holds it, is not supported."
             )
         if len(shown) < len(self.findings):
             footnote += (
@@ -216,7 +216,7 @@ class ValidTests(Result):
     def _sizes(self, voice: Voice) -> list[Block]:
         """The supported coefficients, with the only intervals that the search leaves valid."""
         sizes = [
-            f"{figure(voice, each.estimate)} for {quoted([each.hypothesis.label])}"
+            f"{figure(voice, each.estimate)} for {quoted([self._coefficient(each)])}"
             + aside(interval_text(voice, each.conf_low, each.conf_high, self.level))
             for each in self._singled_out
             if np.isfinite(each.estimate)
@@ -229,6 +229,11 @@ class ValidTests(Result):
         hold = "This interval allows" if len(sizes) == 1 else "These intervals allow"
         text = f"In {model}{scale}, {what} {listing(sizes, most=_MOST_NAMED)}."
         return [Paragraph(f"{text} {hold} for the search.")]
+
+    def _coefficient(self, finding: Finding) -> str:
+        """Its name says which level of a factor it is for."""
+        design = self.fit.frame.design
+        return design.names[design.codings[int(finding.hypothesis.terms.argmax())].start]
 
     @property
     def _response(self) -> str:

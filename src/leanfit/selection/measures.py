@@ -49,11 +49,6 @@ def measures(scores: Score, maximal: Fit) -> dict[str, Floats]:
     }
 
 
-def capitalised(text: str) -> str:
-    """With a first capital, and any others kept: "adjusted R²" as a heading."""
-    return text[:1].upper() + text[1:]
-
-
 def measure_label(fit: Fit, name: str) -> str:
     """What a statistic is called for this kind of fit, or "" if it is not worth showing."""
     return fit.measure_labels.get(name, _LABELS[name])

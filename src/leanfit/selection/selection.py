@@ -20,12 +20,11 @@ from leanfit.prose.model import rows_used
 from leanfit.prose.overall import search_limit, share
 from leanfit.prose.reading import Readable, model_limits
 from leanfit.prose.reading.variables import name_of
-from leanfit.prose.styles import sentences
+from leanfit.prose.styles import capital, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Checkable, TableKind, recorded
 from leanfit.selection.decision import Decision
 from leanfit.selection.findings import ValidTests
-from leanfit.selection.measures import capitalised
 from leanfit.selection.top_down import valid_tests
 
 
@@ -135,7 +134,7 @@ class Selection(Checkable):
         if not n_candidates:
             return "The model has no terms to choose among."
         if not terms:
-            return f"The search kept no term of the {n_candidates:,} that it was given."
+            return "The search kept no terms."
         kept = f"{len(terms):,} of the {n_candidates:,} terms"
         if len(terms) == n_candidates:
             kept = "the only term" if n_candidates == 1 else "every term"
@@ -169,7 +168,7 @@ class Selection(Checkable):
 
     @property
     def title(self) -> str:
-        return capitalised(self.model.chosen_by)
+        return capital(self.model.chosen_by)
 
     def setting(self) -> list[Block]:
         """The maximal model and its rows."""

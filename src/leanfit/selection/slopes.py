@@ -10,7 +10,7 @@ from leanfit.formula import Term
 from leanfit.formula.syntax import Brackets, Call, Chain, Constant, Node
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit, require_fit
-from leanfit.prose.model import p_phrase
+from leanfit.prose.styles import p_phrase
 from leanfit.results import recorded
 
 _MOST_GROUPS_OFFERED = 12

@@ -11,7 +11,8 @@ from leanfit.display import Field, Grid, counts, labels, numbers, p_values
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
-from leanfit.selection.measures import capitalised, measure_fields, measures
+from leanfit.prose.styles import capital
+from leanfit.selection.measures import measure_fields, measures
 from leanfit.selection.rules import ByCriterion
 from leanfit.selection.walk import Round, Walk
 
@@ -123,5 +124,5 @@ class Steps:
     def _value_field(self, values: Iterable[float]) -> Field:
         rule = self.walk.rule
         if isinstance(rule, ByCriterion):
-            return numbers(capitalised(rule.label), values, decimals=rule.criterion.decimals)
+            return numbers(capital(rule.label), values, decimals=rule.criterion.decimals)
         return p_values(rule.label, values)

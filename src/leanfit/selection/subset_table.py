@@ -11,8 +11,9 @@ from leanfit.display import Block, Field, Grid, Paragraph, Picture, labels
 from leanfit.errors import counted, listing, quoted
 from leanfit.kernels.scores import Score
 from leanfit.numerics.arrays import Bools
+from leanfit.prose.styles import capital
 from leanfit.selection.criteria import Criterion
-from leanfit.selection.measures import capitalised, measure_fields, measure_label, measures
+from leanfit.selection.measures import measure_fields, measure_label, measures
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Subsets(Selection):
             )
         shown = listing(measure_label(self.maximal, name) for name in names)
         size = counted(len(self.model.terms), "term")
-        alt = f"{capitalised(shown)} by the number of terms. The chosen model has {size}."
+        alt = f"{capital(shown)} by the number of terms. The chosen model has {size}."
         caption = "Once a curve levels off or turns back, further terms add little."
         return [Picture(figure, alt, caption)]
 

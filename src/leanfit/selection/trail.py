@@ -10,7 +10,8 @@ from leanfit.data.table import NativeTable
 from leanfit.display import Block, Document, Grid, Heading, Note, Paragraph, Picture, number
 from leanfit.errors import counted, listing, quoted, require_choice
 from leanfit.models.fit import Fit
-from leanfit.selection.measures import capitalised, measure_label
+from leanfit.prose.styles import capital
+from leanfit.selection.measures import measure_label
 from leanfit.selection.minitab import column_per_step
 from leanfit.selection.rules import ByCriterion
 from leanfit.selection.selection import Selection, all_notes, submodel
@@ -73,9 +74,9 @@ class Trail(Selection):
         if isinstance(rule, ByCriterion):
             label, values = rule.label, steps.values
         figure, (axes,) = panels(1)
-        path(axes, steps.moves, values, capitalised(label), len(self.rounds) - 1)
+        path(axes, steps.moves, values, capital(label), len(self.rounds) - 1)
         alt = (
-            f"{capitalised(label)} after each step of the search. It goes from {number(values[0])} "
+            f"{capital(label)} after each step of the search. It goes from {number(values[0])} "
             f"to {number(values[-1])} in {counted(len(self.rounds) - 1, 'step')}."
         )
         caption = "Where the line is nearly level, the models on it do about equally well."

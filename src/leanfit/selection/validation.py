@@ -18,12 +18,12 @@ from leanfit.numerics.arrays import Floats, Ints
 from leanfit.prose.overall import share
 from leanfit.prose.reading import model_limits
 from leanfit.prose.reading.variables import name_of
-from leanfit.prose.styles import figure, sentences
+from leanfit.prose.styles import capital, figure, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind, recorded
 from leanfit.selection.decision import cut_short_notes
 from leanfit.selection.folds import Folds, splitter
-from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field, capitalised
+from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -165,7 +165,7 @@ class Validation(Result):
             if name != "deviance"
         ]
         blocks: list[Block] = [
-            Heading(capitalised(self.method), 1),
+            Heading(capital(self.method), 1),
             Code(self.model.formula),
             Grid(fields, "Accuracy"),
         ]

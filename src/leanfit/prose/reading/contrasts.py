@@ -121,9 +121,9 @@ class Layout:
         return terms
 
     def partners(self, variable: Variable) -> list[Variable]:
-        """The variables that it interacts with."""
+        """The variables that it interacts with, if they vary."""
         sharing = (each for term in self.terms_of[variable] for each in self.members[term])
-        return [each for each in dict.fromkeys(sharing) if each is not variable]
+        return [each for each in dict.fromkeys(sharing) if each is not variable and each.varies]
 
     @quiet
     def rows(self, settings: Sequence[Setting], only: Variable | None = None) -> Floats:

@@ -153,6 +153,8 @@ class Effects:
         self, changes: Sequence[tuple[tuple[Move, ...], Setting]], estimates: Estimates
     ) -> list[Effect]:
         contrasts = estimates.contrasts(difference(self.layout, changes))
+        if changes[0][1]:  # Effects at settings are named alike, though one may be a coefficient.
+            contrasts = [each._replace(is_coefficient=False) for each in contrasts]
         return [Effect(*change, each) for change, each in zip(changes, contrasts, strict=True)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from leanfit.data import Factor
 from leanfit.design import Frame
 from leanfit.design.spec import Part
-from leanfit.display import Code
+from leanfit.display import Grid, labels
 from leanfit.formula.syntax import Node
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.prose.model import equation_text
@@ -21,7 +21,7 @@ _MOST_GROUPS = 9
 _MOST_SLOPES = 3
 
 
-def grouping(layout: Layout) -> list[Variable]:
+def _splits(layout: Layout) -> list[Variable]:
     """The factors, and any 0/1 column that is one side of an interaction or of a pair."""
     levels = layout.frame.design.levels
     return [
@@ -32,9 +32,9 @@ def grouping(layout: Layout) -> list[Variable]:
     ]
 
 
-def group_equations(layout: Layout, values: Floats, left_side: str) -> list[Code]:
-    """For the groups that occur, if they are few and their equations are short."""
-    frame, splits = layout.frame, grouping(layout)
+def group_equations(layout: Layout, values: Floats, left_side: str) -> list[Grid]:
+    """A table for the groups that occur, if they are few and their equations are short."""
+    frame, splits = layout.frame, _splits(layout)
     sizes = [len(each.stops) for each in splits]
     factors = (
         node for node in frame.design.formula.predictors if node.label in frame.design.levels
@@ -45,15 +45,16 @@ def group_equations(layout: Layout, values: Floats, left_side: str) -> list[Code
     cells = np.flatnonzero(np.bincount(np.ravel_multi_index(list(map(_codes, splits)), sizes)))
     if len(cells) > _MOST_GROUPS:
         return []
-    equations = []
+    groups, equations = [], []
     for cell in zip(*np.unravel_index(cells, sizes), strict=True):
         group = {each: each.stops[place] for each, place in zip(splits, cell, strict=True)}
         sums = _summed(frame, values, {each.node: at for each, at in group.items()})
         if len(sums) > _MOST_SLOPES + 1:
             return []
-        name = ", ".join(f"{each.name} = {each.text(at)}" for each, at in group.items())
-        equations.append(Code(f"{name}:  {equation_text(left_side, frame, sums.items())}"))
-    return equations
+        groups.append(group)
+        equations.append(equation_text(left_side, frame, sums.items()))
+    names = [labels(each.name, [each.text(group[each]) for group in groups]) for each in splits]
+    return [Grid([*names, labels("Equation", equations)], "The equation in each group")]
 
 
 def _codes(variable: Variable) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 from leanfit.display import number
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.prose.reading.contrasts import Layout
-from leanfit.prose.reading.variables import Setting, Variable
+from leanfit.prose.reading.variables import Setting, Variable, relabels
 
 # The least span in days for which each step suits a date.
 _PERIODS = (
@@ -40,7 +40,7 @@ def moves_of(variable: Variable, layout: Layout, settings: Sequence[Setting]) ->
     if variable.is_discrete:
         return [_swap(variable, "level", baseline, other) for other in others]
     curve = [_swap(variable, "curved", *ends) for ends in pairwise(variable.stops)]
-    if variable.is_cut:
+    if any(map(relabels, variable.readers)):  # It may refuse a value that it has not seen.
         return curve
     probes = np.unique([*variable.quantiles(*np.linspace(0, 1, 9)), *variable.stops])
     grid = [{**setting, variable: at} for setting in settings for at in probes]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 from leanfit.design import Frame
-from leanfit.display import Block, Code, Paragraph
+from leanfit.display import Block, Grid, Paragraph
 from leanfit.errors import listing
 from leanfit.prose.reading.contrasts import Estimates, Layout
 from leanfit.prose.reading.effects import Effects, Story
@@ -32,8 +32,8 @@ class Reading:
     scale: Scale
     voice: Voice
 
-    def equations(self, left_side: str) -> list[Code]:
-        """One for each group, where factors make that clearer. Else none."""
+    def equations(self, left_side: str) -> list[Grid]:
+        """A table with one for each group, where factors make that clearer."""
         return group_equations(self.effects.layout, self.estimates.values, left_side)
 
     def blocks(self) -> list[Block]:
@@ -63,7 +63,9 @@ class Reading:
                 blocks += self._teller.interaction(each)
                 waiting.remove(each)
         is_long = len(stories) > 2 * _MOST_PARAGRAPHS or len(interactions) > _MOST_PARAGRAPHS
+        constants = listing(each.quoted for each in effects.layout.variables if not each.varies)
         remarks = [
+            constants and f"With one value in every row, {constants} can have no estimate.",
             origin_remark(effects.layout) if interactions else "",
             "The other terms are too many to read here: see `tidy()`." if is_long else "",
             self._left_open(),

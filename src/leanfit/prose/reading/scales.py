@@ -59,7 +59,7 @@ class Scale:
     def _details(self, voice: Voice, contrast: Contrast, is_said: bool) -> str:
         """The signed estimate or the ratio, its interval and its test, in brackets."""
         value, span = self.cells(voice, contrast)
-        is_named = self.ratio in _SYMBOLS or (self.ratio and not is_said)
+        is_named = self.ratio and (not is_said or (span and self.ratio in _SYMBOLS))
         named = f"{self.ratio} {value}" if is_named else ""
         if voice.style == "apa":
             plain = "b" if contrast.is_coefficient and self.factor == 1 else "difference"

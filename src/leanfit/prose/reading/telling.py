@@ -31,7 +31,7 @@ class Teller:
             text = f"In these rows {name} is fixed by the other predictors, so it has no estimate."
             return [Paragraph(text)]
         if not known:
-            return [Paragraph(f"These rows give no estimate of how {subject} changes with {name}.")]
+            return [Paragraph(f"These rows give no estimate for {name} by itself.")]
         opening, closing = self._opening(story), sentences(*self._remarks(story))
         n_moves = len({each.moves for each in known})
         if len(known) <= MOST_SPOKEN and n_moves in (1, len(known)):

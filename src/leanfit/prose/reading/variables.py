@@ -60,6 +60,10 @@ class Variable:
     def is_factor(self) -> bool:
         return isinstance(self.values, Factor)
 
+    @property
+    def varies(self) -> bool:
+        return len(self.stops) > 1
+
     @cached_property
     def is_discrete(self) -> bool:
         """Whether it is compared value by value, as a factor or a 0/1 column is."""
