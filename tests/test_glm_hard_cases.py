@@ -1,6 +1,7 @@
 """Separation, boundaries, extreme values and perfect fits in generalised linear models."""
 
 import pickle
+import re
 from functools import partial
 
 import numpy as np
@@ -93,7 +94,7 @@ class TestSeparation:
         for column in (*blanks, fit.augment()[".linear"]):
             assert column.is_null().to_list() == is_hit.to_list()
         assert means.filter(is_hit)["fit"].max() < 1e-6
-        assert "for `g2`" not in str(fit.explain())
+        assert not re.search(r"is\s+`g2`", str(fit.explain()))
 
     def test_inference_gives_no_interval_and_says_why(self):
         tests = lf.stepwise(fit_of(A > 0, "y ~ a + b", "binomial")).inference()

@@ -66,9 +66,9 @@ def test_two_classes_are_binomial_and_name_their_event(coding, event):
 def test_effects_are_read_as_odds_ratios():
     fit = lf.glm("low ~ race + ht", data("birthwt"), "binomial")
     text = " ".join(str(fit.explain()).split())
-    assert f"odds of `low` being 1 are multiplied by {np.exp(fit.coef['ht']):.2f}" in text
+    assert f"odds of `low` being 1 are {np.exp(fit.coef['ht']):.2f} times as high" in text
     assert "where `ht` is 1 rather than 0" in text
-    assert "for `other` and by" in text
+    assert f"(odds ratio {np.exp(fit.coef['race[white]']):.3f}," in text
 
 
 @pytest.mark.parametrize("library", ["polars", "pandas"])
