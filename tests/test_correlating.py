@@ -80,12 +80,12 @@ def test_checks_find_a_curve_and_an_outlier():
 
     def doubts(x, y, method="pearson"):
         checks = lf.cor_test(x, y, method=method).findings()
-        return {check.check for check in checks if check.verdict == "doubtful"}
+        return {check.check for check in checks if check.is_concern}
 
     assert not doubts(x, x + noise)
     assert "linearity" in doubts(x, x * x + noise)
-    assert "one direction" in doubts(x, x * x + noise, "spearman")
-    assert "outliers" in doubts([*x, 9], [*noise, 9])
+    assert "monotonicity" in doubts(x, x * x + noise, "spearman")
+    assert "influence" in doubts([*x, 9], [*noise, 9])
 
 
 @pytest.mark.parametrize("n", [25, 5000])

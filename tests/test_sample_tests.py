@@ -213,7 +213,8 @@ def test_results_do_not_depend_on_units_or_row_order(seed, unit):
 )
 def test_every_result_answers_its_verbs(call):
     with ignoring_notes():
-        result, from_pandas = call(data("anorexia")), call(data("anorexia").to_pandas())
+        counting_from_one = data("anorexia").to_pandas().rename(index=lambda row: row + 1)
+        result, from_pandas = call(data("anorexia")), call(counting_from_one)
     assert str(pickle.loads(pickle.dumps(result))) == str(from_pandas)
     assert isinstance(from_pandas.tidy(), pd.DataFrame)
     assert result.glance()["p_value"].to_list() == result.tidy()["p_value"].to_list()

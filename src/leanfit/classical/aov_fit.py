@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from leanfit.classical.aov_checks import cells_of, factors_of, residual_checks, slope_checks
+from leanfit.classical.aov_checks import cells_of, design_checks, factors_of
 from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
 from leanfit.classical.aov_story import Story
 from leanfit.classical.oneway import OneWayTest, oneway_of
 from leanfit.design import Frame
 from leanfit.diagnostics.finding import Finding
-from leanfit.display import Block, Paragraph
+from leanfit.display import Block, Paragraph, Picture
 from leanfit.errors import warn
 from leanfit.inference.anova import term_columns, type_notes
+from leanfit.inference.study import concern_notes
 from leanfit.inference.tables import effect_grids
 from leanfit.models.linear import LinearFit
 from leanfit.prose.model import textbook_caveat
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WAYS = {1: "one", 2: "two", 3: "three", 4: "four"}
+_MOST_SOLVED = 200  # More groups than this are checked from their totals, without coefficients.
 
 
 def is_one_way(frame: Frame) -> bool:
@@ -81,28 +83,49 @@ class AovFit(Story, LinearFit):  # type: ignore[misc]  # `tidy` is another table
         return self._alike(LinearFit.assemble(frame, notes))
 
     def findings(self, order: Any = None) -> list[Finding]:
-        if self._test:
-            return self._test.findings()
-        return [*residual_checks(self.frame, self.weighted_residuals), *slope_checks(self)]
+        if self._test and len(self._test.groups.names) > _MOST_SOLVED:
+            return self._test.findings(order)
+        return design_checks(self.as_lm(), order, is_one_way(self.frame))
+
+    def check_pictures(self) -> list[Picture]:
+        if self._test and len(self._test.groups.names) > _MOST_SOLVED:
+            return self._test.check_pictures()
+        return self.as_lm().check_pictures()
 
     def write_up(self) -> str:
         """Sentences to paste into a report."""
         text = self._test.write_up() if self._test else super().write_up()
         return f"{text} {textbook_caveat(self.chosen_by)}" if self.chosen_by else text
 
-    def blocks(self) -> list[Block]:
+    def body(self) -> list[Block]:
         if self.chosen_by:
             caveat = Paragraph(textbook_caveat(self.chosen_by))
             return [*self._opening(), *self._table_blocks(), caveat]
         if not self._test:
-            return super().blocks()
-        details, tables = self._test.details(), [*self._table_blocks(), *effect_grids(self.columns)]
-        return [*self._opening(), *details, *tables, *self._test.blocks()[1 + len(details) :]]
+            return super().body()
+        tables = [*self._table_blocks(), *effect_grids(self.columns)]
+        return [*self._opening(), *self._test.details(), *tables, *self._test.stage_blocks()]
+
+    def blocks(self) -> list[Block]:
+        return self.body() if self.chosen_by else super().blocks()
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        if self.chosen_by:
+            return self.as_lm().headline(voice)
+        return self._test.headline(voice) if self._test else super().headline(voice)
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         if self.chosen_by:
             return self.as_lm().sentences(voice)
-        return self._test.sentences(voice) if self._test else super().sentences(voice)
+        if not self._test:
+            return super().sentences(voice)
+        return [*self._test.account(voice), *concern_notes(voice, self.findings())]
+
+    def pictures(self) -> list[Picture]:
+        """The groups or their means, or with a covariate the figures of a linear fit."""
+        design = self.frame.design
+        is_all_factors = design.levels and len(design.levels) == len(design.formula.predictors)
+        return super().pictures() if is_all_factors else self.as_lm().pictures()
 
     def plot(self, kind: str | None = None, *variables: str, **options: Any) -> "Figure":
         """The groups or their means, or else any kind of figure that a linear fit draws."""

@@ -1,43 +1,62 @@
 """How an analysis of variance with several terms is shown: its table, six stages and plot."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from leanfit.classical.aov_checks import CHECK_LEVEL, cells_of, factors_of, name_of
+from leanfit.classical.aov_checks import CHECK_LEVEL, cells_of, factors_of
+from leanfit.classical.closing import closing_blocks
+from leanfit.classical.sample_words import drawing_of, several_words
 from leanfit.classical.wording import moment_grid
 from leanfit.data.table import NativeTable
-from leanfit.design import Design, Frame
+from leanfit.design import Frame
 from leanfit.display import (
     STARS_LEGEND,
     Block,
     Code,
     Grid,
     Heading,
-    Note,
     Paragraph,
+    Picture,
     labels,
-    number,
     numbers,
     p_values,
     stars,
 )
-from leanfit.errors import listing, quoted
+from leanfit.errors import quoted
 from leanfit.formula import Term
 from leanfit.formula.syntax import Node
 from leanfit.inference.means import codes_of, factor_term
 from leanfit.inference.squares import NUMERALS, QUESTIONS
+from leanfit.inference.study import concern_notes, study_of
 from leanfit.inference.tables import FIELDS, effect_grids
+from leanfit.inference.term_words import (
+    NO_PROOF,
+    Row,
+    conclusion,
+    many_tests,
+    nested_part,
+    question_in,
+    row_blocks,
+    row_headline,
+    term_subject,
+)
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.references import FisherF
-from leanfit.prose.model import p_phrase, rows_used
+from leanfit.prose.model import rows_used
+from leanfit.prose.reading.variables import name_of
+from leanfit.prose.styles import sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Checkable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_NO_TESTS = Voice("estimates")
+_UNTESTED = "No term could be tested."
 _MOST_GRIDS = 4
 _MOST_POINTS = 60
 
@@ -46,18 +65,11 @@ class Verdict(NamedTuple):
     """The test that decides one term."""
 
     term: Term
-    statistic: float
-    reference: FisherF
-    p_value: float
-    effect: float
-    is_corrected: bool
+    row: Row
 
     @property
-    def figures(self) -> str:
-        dfs = ", ".join(number(df, 3) for df in self.reference.dfs)
-        correction = " after the Greenhouse-Geisser correction" if self.is_corrected else ""
-        test = f"F({dfs}) = {number(self.statistic)}, {p_phrase(self.p_value)}{correction}"
-        return f"{test}, partial eta² = {number(self.effect, 2)}"
+    def p_value(self) -> float:
+        return self.row.p_value
 
 
 class Story(Checkable):
@@ -92,48 +104,108 @@ class Story(Checkable):
 
     def write_up(self) -> str:
         """Sentences to paste into a report."""
-        findings = self._findings(with_figures=True)
-        method = f"The analysis was {'an' if self.title[0] == 'A' else 'a'} {self.title}"
-        squares = f"with Type {NUMERALS[self.type]} sums of squares"
-        return " ".join([f"{method}, {squares}.", *findings]).replace("`", "")
+        findings = conclusion(PLAIN, self._rows(), self.alpha, figures=True)
+        return sentences(self._method(), *(findings or [_UNTESTED])).replace("`", "")
+
+    def body(self) -> list[Block]:
+        blocks = [*self._opening(), *self._mean_grids(), *self._table_blocks()]
+        return [*blocks, *self._stages(), *effect_grids(self.columns)] if self._rows() else blocks
 
     def blocks(self) -> list[Block]:
-        found, headers = self.findings(), ("Assumption", "Verdict", "Evidence")
-        blocks = [*self._opening(), *self._mean_grids(), *self._table_blocks()]
-        if not self._verdicts():
-            return blocks
-        return [
-            *blocks,
-            *self._stages(),
-            *effect_grids(self.columns),
-            Grid([labels(h, [each[n] for each in found]) for n, h in enumerate(headers)]),
-            Heading("For a write-up"),
-            Paragraph(self.write_up()),
-        ]
+        closing = closing_blocks(self, self.write_up()) if self._rows() else []
+        return [*self.body(), *closing]
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        method = self._method() if voice.style == "apa" else ""
+        return [Paragraph(sentences(method, row_headline(voice, self._rows(), self.alpha)))]
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        text = " ".join([*self._findings(with_figures=True), *self._cautions()])
-        doubts = [Note(each.evidence) for each in self.findings() if each.verdict == "doubtful"]
-        return [Paragraph(text), *doubts]
+        design = self.frame.design
+        is_adjusted = len(design.formula.terms) > 1 and (
+            self.notes or self.type > 1 or len(design.levels) < len(design.formula.predictors)
+        )
+        question = question_in(voice, QUESTIONS[self.type]) if is_adjusted else ""
+        texts = [question, self._interaction_caution(voice), *self._mean_sentences(voice)]
+        return [
+            *self.headline(voice),
+            *row_blocks(voice, self._rows(), self.alpha),
+            *(Paragraph(text) for text in texts if text),
+            *concern_notes(voice, self.findings()),
+        ]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return study_of(self.frame).limits(voice, many_tests(voice, len(self._rows()), self.alpha))
+
+    def pictures(self) -> list[Picture]:
+        from leanfit.charts.style import panels
+
+        if not (factors := self._plotted()):
+            return []
+        chart, (axes,) = panels(1)
+        self._draw(axes, factors)
+        cells = cells_of(self.frame, factors, self.frame.response())
+        if len(factors) == 1:
+            alt, caption = drawing_of(cells)
+        else:
+            subject = f"mean of {cells.subject} by {quoted(map(name_of, factors))}"
+            alt = (
+                f"A line chart of the {subject}. {several_words(_NO_TESTS, cells, 'mean', '').size}"
+            )
+            caption = (
+                f"The observed {subject}. Lines that are far from parallel suggest an interaction."
+            )
+        return [Picture(chart, alt.replace("`", ""), caption)]
 
     def plot(self) -> "Figure":
         """The cell means of two factors, or the groups of one; and the evidence for each term."""
-        from leanfit.charts.means import interaction, p_value_dots
+        from leanfit.charts.means import p_value_dots
         from leanfit.charts.style import panels
 
         factors, verdicts = self._plotted(), self._verdicts()
         figure, grid = panels(1 + bool(factors and verdicts))
-        if len(factors) == 2:
-            columns, traces = (self.frame.design.levels[node.label] for node in factors)
-            across, down, response = map(name_of, [*factors, self.frame.design.formula.response])
-            means = _cell_means(self.frame, *factors)[:, :_MOST_POINTS]
-            interaction(grid[0], means, columns[:_MOST_POINTS], traces, (across, down, response))
-        elif factors:
-            cells_of(self.frame, factors, self.frame.response()).draw(grid[0])
+        if factors:
+            self._draw(grid[0], factors)
         if verdicts or not factors:
             names = [verdict.term.label for verdict in verdicts]
             p_value_dots(grid[-1], names, [v.p_value for v in verdicts], self.alpha, "p-value")
         return figure
+
+    def _draw(self, axes: "Axes", factors: Sequence[Node]) -> None:
+        from leanfit.charts.means import interaction
+
+        if len(factors) == 1:
+            cells_of(self.frame, factors, self.frame.response()).draw(axes)
+            return
+        columns, traces = (self.frame.design.levels[node.label] for node in factors)
+        across, down, response = map(name_of, [*factors, self.frame.design.formula.response])
+        means = _cell_means(self.frame, *factors)[:, :_MOST_POINTS]
+        interaction(axes, means, columns[:_MOST_POINTS], traces, (across, down, response))
+
+    def _method(self) -> str:
+        method = f"The analysis was {'an' if self.title[0] == 'A' else 'a'} {self.title}"
+        return f"{method}, with Type {NUMERALS[self.type]} sums of squares."
+
+    def _rows(self) -> list[Row]:
+        return [verdict.row for verdict in self._verdicts()]
+
+    def _mean_sentences(self, voice: Voice) -> list[str]:
+        """The observed means of the factors' terms that matter and that no other such contains."""
+        levels, response = self.frame.design.levels, self.frame.response()
+        terms = [
+            verdict.term
+            for verdict in self._verdicts()
+            if verdict.term.key <= levels.keys()
+            and (verdict.p_value <= self.alpha if voice.tests else len(verdict.term.key) == 1)
+        ]
+        said = []
+        for term in [t for t in terms if not any(t.key < other.key for other in terms)][
+            :_MOST_GRIDS
+        ]:
+            cells = cells_of(self.frame, term.variables, response)
+            words = several_words(voice if voice.style == "apa" else _NO_TESTS, cells, "mean", "")
+            text = words.size or words.context
+            said.append(f"By {quoted([term])}, as observed: {text[0].lower()}{text[1:]}")
+        return said
 
     def _opening(self) -> list[Block]:
         title = self.title[0].upper() + self.title[1:]
@@ -176,31 +248,40 @@ class Story(Checkable):
             is_corrected = at.get("epsilon", 1) < 1 and not at["mauchly_p"] > CHECK_LEVEL
             scale = at["epsilon"] if is_corrected else 1
             df_residual = columns["df"][columns["term"].index("Residuals", row + 1)]
-            found[at["term"]] = Verdict(
-                terms[at["term"]],
-                at["statistic"],
-                FisherF(at["df"] * scale, df_residual * scale),
-                at["p_value_gg" if is_corrected else "p_value"],
-                at["partial_eta_sq"],
-                is_corrected,
+            term = terms[at["term"]]
+            found[term] = Verdict(
+                term,
+                Row(
+                    term_subject(self.frame.design, term),
+                    "F",
+                    at["statistic"],
+                    (at["df"] * scale, df_residual * scale),
+                    at["p_value_gg" if is_corrected else "p_value"],
+                    at["partial_eta_sq"],
+                    is_corrected=bool(is_corrected),
+                ),
             )
         return list(found.values())
 
     def _stages(self) -> list[Block]:
-        verdicts, design, alpha = self._verdicts(), self.frame.design, self.alpha
-        nulls, alternatives = zip(*(_hypotheses(design, v.term) for v in verdicts), strict=True)
-        marks = [" (G-G)" if verdict.is_corrected else "" for verdict in verdicts]
+        verdicts, alpha = self._verdicts(), self.alpha
+        rows = [verdict.row for verdict in verdicts]
+        nulls, alternatives = [r.subject.null for r in rows], [r.subject.claim for r in rows]
+        marks = [" (G-G)" if row.is_corrected else "" for row in rows]
         tests = [
             labels("Term", [f"{v.term}{mark}" for v, mark in zip(verdicts, marks, strict=True)]),
-            numbers("F", [v.statistic for v in verdicts], decimals=2),
-            numbers("Critical F", [v.reference.high(alpha) for v in verdicts], decimals=2),
+            numbers("F", [row.statistic for row in rows], decimals=2),
+            numbers("Critical F", [FisherF(*row.dfs).high(alpha) for row in rows], decimals=2),
             p_values("p", [v.p_value for v in verdicts]),
             labels(
                 "Decision", ["reject" if v.p_value <= alpha else "do not reject" for v in verdicts]
             ),
         ]
         key = "G-G: after the Greenhouse-Geisser correction." if any(marks) else ""
-        one, conclusion = len(verdicts) == 1, " ".join([*self._findings(), *self._cautions()])
+        one, is_open = len(rows) == 1, any(row.p_value > alpha for row in rows)
+        found = sentences(
+            *conclusion(PLAIN, rows, alpha), NO_PROOF * is_open, self._interaction_caution(PLAIN)
+        )
         ending, each = ("is", "") if one else ("es", " for each term")
         return [
             Paragraph(f"1. Null hypothes{ending}: {'; '.join(nulls)}."),
@@ -209,40 +290,20 @@ class Story(Checkable):
             Paragraph(f"4. Test statistic: F{each}, with its critical value and p."),
             Grid(tests, footnote=key),
             Paragraph(f"5. Decision: reject a null hypothesis where p is at or below {alpha:g}."),
-            Paragraph(f"6. Conclusion: {conclusion[0].lower()}{conclusion[1:]}"),
+            Paragraph(f"6. Conclusion: {found[0].lower()}{found[1:]}"),
         ]
 
-    def _findings(self, with_figures: bool = False) -> list[str]:
-        if not (verdicts := self._verdicts()):
-            return ["No term could be tested."]
-        sentences, verb = [], "was" if with_figures else "is"
-        for is_found, strength, last in (
-            (True, "evidence", "and"),
-            (False, "no clear evidence", "or"),
-        ):
-            claims = [
-                f"that {_hypotheses(self.frame.design, verdict.term)[1]}"
-                + (f" ({verdict.figures})" if with_figures else "")
-                for verdict in verdicts
-                if (verdict.p_value <= self.alpha) == is_found
-            ]
-            if claims:
-                sentences.append(f"There {verb} {strength} {listing(claims, last, len(claims))}.")
-        return sentences
-
-    def _cautions(self) -> list[str]:
+    def _interaction_caution(self, voice: Voice) -> str:
         verdicts, design = self._verdicts(), self.frame.design
-        found = [verdict.term for verdict in verdicts if verdict.p_value <= self.alpha]
-        sentences = []
-        if len(found) < len(verdicts):
-            sentences.append("A lack of evidence does not show that there is no effect.")
-        crossed = [t for t in found if len(t.key) > 1 and not _nested_part(design, t)]
-        if inner := [v.term for v in verdicts if any(v.term.key < t.key for t in crossed)]:
-            sentences.append(
-                f"Given the interaction, the test of {quoted(inner, 'or')} alone tells only part "
-                "of the story: look at the plot."
-            )
-        return sentences
+        found = [v.term for v in verdicts if v.p_value <= self.alpha or not voice.tests]
+        crossed = [t for t in found if len(t.key) > 1 and not nested_part(design, t)]
+        if not (inner := [v.term for v in verdicts if any(v.term.key < t.key for t in crossed)]):
+            return ""
+        lead = "Given the interaction" if voice.tests else "As far as they interact"
+        return (
+            f"{lead}, the effect of {quoted(inner, 'or')} alone is an average, which may not hold "
+            "throughout: look at the plot."
+        )
 
     def _plotted(self) -> list[Node]:
         """The clearest two-way interaction, or else the first two factors, longest first."""
@@ -259,27 +320,3 @@ def _cell_means(frame: Frame, across: Node, down: Node) -> Any:
     weights = np.ones(frame.n_rows) if frame.weights is None else frame.weights
     totals = np.bincount(cells, frame.response() * weights, size)
     return ratio(totals, np.bincount(cells, weights, size)).reshape(shape)
-
-
-def _nested_part(design: Design, term: Term) -> list[Node]:
-    """The variables of an interaction that first appear in it, beside others that do not."""
-    inner = {label for t in design.formula.terms if t.key < term.key for label in t.key}
-    return [node for node in term.variables if node.label not in inner] if inner else []
-
-
-def _hypotheses(design: Design, term: Term) -> tuple[str, str]:
-    """The null and the alternative, as clauses."""
-    subject, nested = f"the mean of {quoted([design.formula.response])}", _nested_part(design, term)
-    is_alone = len(term.key) == 1 or not any(t.key < term.key for t in design.formula.terms)
-    if not (nested or is_alone):
-        names = quoted(term.variables)
-        return f"{names} do not interact", f"{names} interact"
-    own = nested or list(term.variables)
-    name, outer = quoted([Term(own)]), [node for node in term.variables if node not in own]
-    within = f" within {quoted([Term(outer)])}" if outer else ""
-    if all(node.label in design.levels for node in own):
-        return (
-            f"{subject} is the same at all levels of {name}{within}",
-            f"{subject} differs among the levels of {name}{within}",
-        )
-    return f"{subject} does not vary with {name}{within}", f"{subject} varies with {name}{within}"

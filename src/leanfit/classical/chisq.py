@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.classical.chisq_advice import expected_check, is_sparse
+from leanfit.classical.chisq_advice import expected_check, is_sparse, sparse_note
 from leanfit.classical.counts import Counts, read_counts
 from leanfit.classical.counts_result import CountsTest, association, odds_ratio, require_direction
-from leanfit.classical.outcome import Measure, Question, question, refer, refer_upper
+from leanfit.classical.outcome import Question, question, refer, refer_upper
 from leanfit.classical.result import Hypotheses
-from leanfit.classical.wording import INDEPENDENCE
+from leanfit.classical.sample_checks import (
+    INDEPENDENCE,
+)
 from leanfit.data import Factor, as_column
 from leanfit.data.columns import level_label
 from leanfit.data.polars_table import PolarsTable
@@ -21,6 +23,7 @@ from leanfit.display import number
 from leanfit.errors import LeanfitError, counted, listing, quoted, warn
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import ChiSquare, Normal
+from leanfit.prose.effect_sizes import Measure, level_text
 from leanfit.results import recorded
 
 
@@ -74,7 +77,7 @@ def chisq_test(
         test = refer("z", np.sign(gaps[0, 0]) * statistic**0.5, Normal(), asked)
     notes = (
         *found.notes,
-        *([expected_check(found, expected).evidence] if is_sparse(expected) else []),
+        *([sparse_note(found, expected)] if is_sparse(expected) else []),
     )
     warn(notes)
     effect = association(found, expected, asked.alpha)
@@ -160,7 +163,10 @@ class ChiSquareTest(CountsTest):
             return super().hypotheses()
         rows, shares = self.counts.rows, self.expected[:, 0] / self.n
         if len(shares) == 2:
-            subject, value = f"the proportion of `{rows.levels[0]}`", number(shares[0], 4)
+            subject, value = (
+                f"the proportion of {level_text(rows.name, rows.levels[0])}",
+                number(shares[0], 4),
+            )
             relation = self.question.words("is not", "is less than", "is greater than")
             return Hypotheses(f"{subject} is {value}", f"{subject} {relation} {value}")
         subject = f"the categories of `{rows.name}`" if rows.name else "the categories"

@@ -7,6 +7,7 @@ from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import quoted
 from leanfit.numerics.arrays import Floats
+from leanfit.prose.styles import sentences
 
 _SMALL = 5 - 1e-9
 _MOST_CATEGORIES = 100
@@ -19,21 +20,30 @@ def is_sparse(expected: Floats) -> bool:
 
 def expected_check(found: Counts, expected: Floats) -> Finding:
     n_small, least = int(np.count_nonzero(expected < _SMALL)), float(expected.min())
+    ok = Finding("expected_counts", "ok", "", statistic=least)
     if not n_small:
-        return Finding(
-            "expected counts", "ok", f"The smallest expected count is {number(least, 3)}."
-        )
+        return ok._replace(evidence=f"The smallest expected count is {number(least, 3)}.")
     fact = (
         f"{n_small:,} of the {expected.size:,} expected counts ({n_small / expected.size:.0%}) "
         f"{'is' if n_small == 1 else 'are'} under 5, and the smallest is {number(least, 2)}"
     )
     if not is_sparse(expected) and least >= 1:
-        return Finding("expected counts", "ok", f"{fact}. Up to 20% may be under 5.")
-    advice = [_proposal(found, expected)] if is_sparse(expected) else []
-    if found.columns is not None:
-        advice.append("Fisher's exact test, `fisher_test`, holds for counts of any size.")
-    evidence = " ".join(filter(None, [f"{fact}, so the p-value may be wrong.", *advice]))
-    return Finding("expected counts", "doubtful", evidence)
+        return ok._replace(evidence=f"{fact}. Up to 20% may be under 5.")
+    exact = "Fisher's exact test, `fisher_test`, holds for counts of any size."
+    advice = sentences(
+        _proposal(found, expected) if is_sparse(expected) else "Combine the rarest categories.",
+        exact if found.columns else "",
+    )
+    return ok._replace(
+        verdict="problem" if is_sparse(expected) and least < 1 else "doubtful",
+        evidence=f"{fact}, so the chi-square approximation may be poor.",
+        advice=advice,
+    )
+
+
+def sparse_note(found: Counts, expected: Floats) -> str:
+    check = expected_check(found, expected)
+    return sentences(check.evidence, check.advice)
 
 
 def _proposal(found: Counts, expected: Floats) -> str:

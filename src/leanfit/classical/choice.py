@@ -8,26 +8,29 @@ import numpy as np
 from leanfit.classical.chosen import Chosen
 from leanfit.classical.follow_up import dunn_of, games_howell_of, tukey_of
 from leanfit.classical.matched import Matched, matched
-from leanfit.classical.normality import Shape, judge_shape, standardised_residuals
+from leanfit.classical.normality import Shape, judge_shape
 from leanfit.classical.oneway import oneway_of
 from leanfit.classical.outcome import Question, question
 from leanfit.classical.rank_groups import friedman_of, kruskal_of
 from leanfit.classical.repeated import block_residuals, paired_follow_up, repeated_of
 from leanfit.classical.result import HypothesisTest
+from leanfit.classical.sample_checks import (
+    standardised_residuals,
+)
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
-from leanfit.classical.spread import levene_p
+from leanfit.classical.spread import BALANCED, levene_p
 from leanfit.classical.t_tests import t_test_of
 from leanfit.classical.wilcoxon import rank_sum_of, signed_rank_of
 from leanfit.errors import LeanfitError, warn
 from leanfit.inference.pairwise import Pairwise
-from leanfit.prose.model import p_phrase
+from leanfit.prose.styles import p_phrase
 from leanfit.results import recorded
 
 _Samples = TypeVar("_Samples", Groups, Matched)
 
 # Pooling variances is safe only for groups of nearly one size, and then only if nothing speaks
 # against it. A lax test of variances followed by a pooled test would reject too often.
-_BALANCED, _LEVENE_DOUBT = 1.25, 0.2
+_LEVENE_DOUBT = 0.2
 # Past this many groups, a table of all the pairs helps nobody.
 _MOST_FOLLOWED_UP = 30
 
@@ -66,7 +69,10 @@ def compare_groups(
         design = f"There are {len(groups.names):,} groups, taken to be independent."
         compared, transformed, why = _scale(_one_tailed_only_for_two(groups, asked))
         route, notes = _for_groups(transformed, compared, asked), ()
-    return Chosen(route.test, route.follow_up, compared, (design, why, route.why), notes)
+    pairs = route.follow_up
+    if pairs is not None and compared == "geometric means":
+        pairs = pairs.as_ratios(f"geometric {pairs.subject}")
+    return Chosen(route.test, pairs, compared, (design, why, route.why), notes)
 
 
 def _one_tailed_only_for_two(samples: _Samples, asked: Question) -> _Samples:
@@ -92,7 +98,7 @@ def _scale(samples: _Samples) -> tuple[str, _Samples, str]:
     )
     if values.min() <= 0:
         return "ranks", samples, f"{problem}, and values of zero or less rule out logs."
-    logs = samples.with_values(np.log(values))
+    logs = samples.logged()
     if (mended := _shape(logs)).is_harmful:
         return "ranks", samples, f"{problem}, and logs do not mend that."
     return "geometric means", logs, f"{problem}. Those of the logs show {mended.evidence}."
@@ -135,7 +141,7 @@ def _pooling(groups: Groups) -> tuple[bool, str]:
         return True, f"A group has no variance of its own, so only {pooled}."
     if (p_value := levene_p(groups)) < _LEVENE_DOUBT:
         return False, f"The variances may differ (Levene's {p_phrase(p_value)}), so {welch}."
-    if groups.sizes.max() > _BALANCED * groups.sizes.min():
+    if groups.sizes.max() > BALANCED * groups.sizes.min():
         return (
             False,
             f"With unequal sizes, even a small difference in variance would mislead, so {welch}.",
@@ -168,12 +174,8 @@ def _for_blocks(blocks: Matched, compared: str, asked: Question) -> Route:
     )
     if not _needs_follow_up(test, blocks.names):
         return Route(test, None, why)
-    subject = f"{'typical' if is_ranked else 'mean'} {blocks.groups.subject}"
-    return Route(
-        test,
-        paired_follow_up(blocks, alpha, subject, signed_rank_of if is_ranked else t_test_of),
-        why,
-    )
+    pair_test = signed_rank_of if is_ranked else t_test_of
+    return Route(test, paired_follow_up(blocks, alpha, test, pair_test), why)
 
 
 def _needs_follow_up(test: HypothesisTest, names: tuple[str, ...]) -> bool:

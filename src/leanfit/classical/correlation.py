@@ -1,19 +1,19 @@
 """The test of one correlation: Pearson's, Spearman's or Kendall's."""
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from leanfit.classical.correlation_checks import pearson_checks, rank_checks
-from leanfit.classical.outcome import Measure, Question, Statistic, question, refer
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.correlation_result import (
+    COEFFICIENTS,
+    CorrelationTest,
+    Pairs,
+    correlation_limits,
+)
+from leanfit.classical.outcome import Question, Statistic, question, refer
 from leanfit.classical.samples import Given, is_constant, measured, read_given
-from leanfit.classical.wording import INDEPENDENCE, observed_side
 from leanfit.data.polars_table import PolarsTable
-from leanfit.diagnostics.finding import Finding
-from leanfit.display import Block, Facts, Paragraph, number, percent
 from leanfit.errors import (
     LeanfitError,
     counted,
@@ -24,28 +24,16 @@ from leanfit.errors import (
     warn,
 )
 from leanfit.numerics import rank_correlation as ranked
-from leanfit.numerics.arrays import Floats, quiet
+from leanfit.numerics.arrays import quiet
 from leanfit.numerics.pairwise import pearson
 from leanfit.numerics.references import Normal, StudentT
-from leanfit.prose.voice import PLAIN, Voice
-from leanfit.results import TableKind, recorded
+from leanfit.prose.effect_sizes import Measure
+from leanfit.results import recorded
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    pass
 
-COEFFICIENTS = {"pearson": "Pearson's r", "spearman": "Spearman's rho", "kendall": "Kendall's tau"}
 _OPPOSITE = {"less": "greater", "greater": "less", "two-sided": "two-sided"}
-
-
-class Pairs(NamedTuple):
-    """Two variables on the rows that have both."""
-
-    x: Floats
-    y: Floats
-    names: tuple[str, str]
-    scales: tuple[tuple[str, ...], ...]  # the levels of each, if it is an ordered factor
-    n_missing: int
-    kind: TableKind
 
 
 class _Found(NamedTuple):
@@ -67,7 +55,7 @@ def cor_test(
     subset: Any = None,
     r: float | None = None,
     n: int | None = None,
-) -> "CorrelationTest":
+) -> CorrelationTest:
     """Test whether two variables are correlated.
 
     Args:
@@ -102,7 +90,9 @@ def cor_test(
         kind=pairs.kind if pairs else PolarsTable,
         question=asked,
         test=found.test,
-        estimate=Measure(COEFFICIENTS[method], found.r, *_interval(found.r, n, method, asked)),
+        estimate=Measure(
+            COEFFICIENTS[method], found.r, *correlation_limits(found.r, n, method, asked)
+        ),
         effect=Measure(f"squared {COEFFICIENTS[method].split()[1]}", found.r**2),
         n=n,
         n_missing=pairs.n_missing if pairs else 0,
@@ -137,7 +127,8 @@ def _paired(given: Given, as_ranks: bool) -> Pairs:
         x, y = x[~is_gap], y[~is_gap]
     if len(x) < 3:
         raise LeanfitError(f"A correlation needs at least 3 complete pairs, not {len(x)}.")
-    return Pairs(x, y, names, (x_scale, y_scale), n_rows - len(x), given.kind)
+    source = given.source._replace(gaps=[is_gap])
+    return Pairs(x, y, names, (x_scale, y_scale), n_rows - len(x), given.kind, source)
 
 
 @quiet
@@ -209,102 +200,3 @@ def _kendall(
     n_pairs, reference = n * (n - 1) / 2, ranked.concordance_distribution(n)
     test = refer("T", round((n_pairs + score) / 2), reference, asked)
     return _Found(tau, test, abs(1 - 2 * reference.low(asked.tail) / n_pairs), "exact")
-
-
-def _interval(r: float, n: int, method: str, asked: Question) -> tuple[float, float]:
-    """By Fisher's z, with Bonett and Wright's variance for rho and Fieller's for tau."""
-    factor, lost = {"pearson": (1, 3), "spearman": (1 + r * r / 2, 3), "kendall": (0.437, 4)}[
-        method
-    ]
-    if n <= lost or (abs(r) == 1 and method != "pearson"):
-        return np.nan, np.nan
-    z = math.atanh(r) if abs(r) < 1 else r * math.inf
-    margin = Normal().high(asked.tail) * math.sqrt(factor / (n - lost))
-    low, high = asked.interval(z - margin, z + margin)
-    return math.tanh(low), math.tanh(high)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CorrelationTest(HypothesisTest):
-    method: str
-    pairs: Pairs | None
-    critical_r: float
-    source: str
-
-    def hypotheses(self) -> Hypotheses:
-        return Hypotheses(f"{self._subject()} are not correlated", self._claim(self.question))
-
-    def finding(self) -> str:
-        is_open = self.question.alternative == "two-sided"
-        return self._claim(
-            observed_side(self.question, self.estimate.value) if is_open else self.question
-        )
-
-    def details(self) -> list[Block]:
-        symbol, r = self.estimate.name.split()[1], self.estimate.value
-        sign = self.question.words("±", "-", "") if not np.isnan(self.critical_r) else ""
-        facts = {
-            "Pairs": f"{self.n:,}",
-            symbol: number(r),
-            f"{symbol}²": number(r * r),
-            f"Critical {symbol}": sign + number(self.critical_r),
-            "p-value": self.source,
-        }
-        return [Facts(facts)]
-
-    def findings(self, order: Any = None) -> list[Finding]:
-        if self.pairs is None:
-            what = (
-                "straight-line relation of normal variables"
-                if self.method == "pearson"
-                else "steady trend without ties"
-            )
-            return [
-                INDEPENDENCE,
-                Finding(
-                    "shape",
-                    "unchecked",
-                    f"The test assumes a {what}, which only the data could show.",
-                ),
-            ]
-        check = pearson_checks if self.method == "pearson" else rank_checks
-        return [INDEPENDENCE, *check(self.pairs.x, self.pairs.y, self.pairs.names)]
-
-    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        first, *rest = super().sentences(voice)
-        r, what = (
-            self.estimate.value,
-            "variation" if self.method == "pearson" else "variation in rank",
-        )
-        text = (
-            f"In this sample, a straight line on either variable accounts for {percent(r * r, 0)} "
-            f"of the other's {what}."
-        )
-        if self.method == "kendall":
-            text = (
-                f"In this sample, about {percent((1 + r) / 2, 0)} of pairs of rows are in the "
-                "same order on both variables, with ties counting half."
-            )
-        return [
-            first,
-            Paragraph(f"{text} A correlation does not show that one causes the other."),
-            *rest,
-        ]
-
-    def draw(self, axes: "Axes") -> None:
-        from leanfit.charts.comparisons import intervals
-        from leanfit.charts.correlations import scatter
-
-        if self.pairs is not None:
-            scatter(axes, self.pairs.x, self.pairs.y, self.pairs.names, self.pairs.scales)
-            return
-        name, value, low, high = self.estimate
-        intervals(axes, [f"n = {self.n:,}"], [value], [low], [high], name)
-        axes.set_xlim(-1.05, 1.05)
-
-    def _subject(self) -> str:
-        names = quoted(self.pairs.names) if self.pairs else "the two variables"
-        return names if self.method == "pearson" else f"the ranks of {names}"
-
-    def _claim(self, asked: Question) -> str:
-        return f"{self._subject()} are {asked.words('', 'negatively ', 'positively ')}correlated"

@@ -48,6 +48,7 @@ class Counts:
     kind: TableKind
     n_missing: int = 0
     notes: tuple[str, ...] = ()
+    has_outcome_in_rows: bool = False  # as after `y ~ group`; a typed table has it in columns
 
     @cached_property
     def n(self) -> int:
@@ -97,6 +98,8 @@ def _from_rows(texts: Sequence[Any], table: Table, counts: Any, subset: Any) -> 
     elif given.group is not None and _is_tally(*variables[:2]):
         weights = variables.pop(0)
     found = _tabulate(variables, weights, given.kind)
+    if given.group is not None:
+        found = replace(found, has_outcome_in_rows=True)
     if subset is not None and found.columns is None:
         is_used = found.observed[:, 0] > 0  # The subset may have ruled the others out.
         return replace(found, observed=found.observed[is_used], rows=found.rows.keeping(is_used))

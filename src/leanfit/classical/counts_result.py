@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leanfit.classical.counts import Counts
-from leanfit.classical.outcome import Measure, Question
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.counts_words import count_words, farthest_cell, odds_terms
+from leanfit.classical.outcome import Question
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
 from leanfit.data.table import NativeTable
 from leanfit.display import (
     Block,
@@ -15,15 +16,16 @@ from leanfit.display import (
     Paragraph,
     counts,
     labels,
-    number,
     numbers,
-    percent,
     percents,
 )
-from leanfit.errors import LeanfitError
+from leanfit.errors import LeanfitError, quoted
+from leanfit.inference.study import Study
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.contingency import noncentrality_limits
-from leanfit.prose.voice import PLAIN, Voice
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.styles import capital
+from leanfit.prose.voice import Voice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -140,7 +142,7 @@ class CountsTest(HypothesisTest):
                 )
             )
         if observed.shape == (2, 2):
-            event, first, second = self._odds_terms()
+            event, first, second = odds_terms(self.counts)
             grids.append(
                 Paragraph(
                     f"The odds ratio is the odds of {event} for {first}, over those for {second}."
@@ -148,22 +150,34 @@ class CountsTest(HypothesisTest):
             )
         return grids
 
-    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        first, *rest = super().sentences(voice)
-        if not self.rejected:
-            return [first, *rest]
-        found, shares = self.counts, self._shares()
-        row, column = np.unravel_index(shares.argmax(), shares.shape)
-        cell = f"`{found.rows.levels[row]}`" + (
-            f" with `{found.columns.levels[column]}`" if found.columns else ""
+    @property
+    def study(self) -> Study:
+        found = self.counts
+        if found.columns is None:
+            return Study(found.rows.name or "category", (), found.n_missing)
+        names = found.rows.name or "rows", found.columns.name or "columns"
+        outcome, group = names if found.has_outcome_in_rows else names[::-1]
+        return Study(outcome, (group,), found.n_missing, is_symmetric=True)
+
+    def words(self, voice: Voice) -> Words:
+        return count_words(
+            voice, self.counts, self.expected, self.estimate, self.effect, self.level
         )
-        text = (
-            f"The count for {cell} departs the most: {found.observed[row, column]:,.0f} where "
-            f"{number(self.expected[row, column], 3)} would be expected, which makes "
-            f"{percent(shares[row, column], 0)} of the chi-square."
+
+    def drawing(self) -> Drawing:
+        names = [
+            margin.name
+            for margin in (self.counts.rows, self.counts.columns)
+            if margin and margin.name
+        ]
+        subject = f"the counts{' by ' * bool(names)}{quoted(names)}"
+        under = (
+            "if there were no association" if self.counts.columns else "from the given proportions"
         )
-        cause = " An association does not show that one causes the other." if found.columns else ""
-        return [first, Paragraph(text + cause), *rest]
+        return Drawing(
+            f"A bar chart of {subject}. {farthest_cell(self.counts, self.expected)}",
+            f"{capital(subject)}, with a mark at each count that would be expected {under}.",
+        )
 
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.counts import clustered_bars
@@ -183,21 +197,9 @@ class CountsTest(HypothesisTest):
         )
 
     def _direction(self, is_higher: bool) -> str:
-        event, first, second = self._odds_terms()
+        event, first, second = odds_terms(self.counts)
         way = "higher" if is_higher else "lower"
         return f"the odds of {event} are {way} for {first} than for {second}"
-
-    def _odds_terms(self) -> tuple[str, str, str]:
-        """The first column and the two rows of a 2 × 2 table, in words."""
-        assert self.counts.columns is not None
-        (first, second), (event, _) = (
-            [
-                f"`{margin.name}` = `{level}`" if margin.name else f"`{level}`"
-                for level in margin.levels
-            ]
-            for margin in (self.counts.rows, self.counts.columns)
-        )
-        return event, first, second
 
     @quiet
     def _shares(self) -> Floats:
@@ -208,7 +210,3 @@ class CountsTest(HypothesisTest):
         shares = self.expected / self.counts.n
         across = 1 - shares.sum(axis=0) if self.counts.columns else 1
         return np.asarray((1 - shares.sum(axis=1))[:, None] * across)
-
-    def _measure_texts(self) -> list[str]:
-        # Past two categories a side, the effect size is the estimate too, and is told once.
-        return list(dict.fromkeys(super()._measure_texts()))

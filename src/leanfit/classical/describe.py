@@ -14,7 +14,8 @@ from leanfit.classical.describe_columns import (
     table_of,
     time_columns,
 )
-from leanfit.classical.describe_result import Description, Summaries
+from leanfit.classical.describe_result import Description
+from leanfit.classical.describe_tables import Summaries
 from leanfit.data import Factor, Table
 from leanfit.design.rows import subset_mask
 from leanfit.errors import LeanfitError, counted, quoted, require_probability, warn

@@ -1,130 +1,47 @@
-"""A description of a table: its statistics, counts, dates and outliers."""
+"""A description of a table, as it is printed, told and drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leanfit.classical.describe_columns import Grouping
-from leanfit.data import Factor, Table
-from leanfit.data.table import NativeTable
-from leanfit.design.values import numbers as as_numbers
+from leanfit.classical.describe_tables import OUTLYING, Summaries, Tabulated, as_times
 from leanfit.display import (
     Block,
     Field,
     Grid,
     Heading,
     Paragraph,
+    Picture,
     counts,
     labels,
     number,
     numbers,
     percent,
 )
-from leanfit.errors import LeanfitError, counted, listing, quoted, require_number
-from leanfit.numerics.arrays import Floats, Ints, quiet
-from leanfit.numerics.segments import summarise
-from leanfit.prose.description import column_sentence, outlier_sentence
+from leanfit.errors import counted, listing, quoted
+from leanfit.inference.study import Study
+from leanfit.numerics.arrays import Ints
+from leanfit.prose.description import (
+    column_sentence,
+    is_skewed,
+    outlier_sentence,
+    overview_sentence,
+)
+from leanfit.prose.limits import require_randomised
 from leanfit.prose.voice import PLAIN, Voice
-from leanfit.results import Result, TableKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_OUTLYING = 3.0
 _MOST_ROWS, _MOST_LEVELS, _MOST_TOLD, _MOST_PANELS = 60, 6, 12, 18
-_MOST_CELLS = 1_000_000  # Past this, `counts` leaves out the levels that a group lacks.
-
-
-class Summaries(NamedTuple):
-    """Each statistic has a value for each group of the first column, then of the next."""
-
-    names: tuple[str, ...]
-    statistics: dict[str, Any]
-
-
-class _Outliers(NamedTuple):
-    places: Ints  # in the statistics
-    rows: Ints
-    values: Floats
-    z: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description(Result):
-    table: Table
-    groups: Grouping
-    level: float
-    numeric: Summaries
-    dated: Summaries
-    factors: tuple[str, ...]
-    durations: tuple[str, ...]
-    notes: tuple[str, ...] = ()
-
-    @property
-    def table_kind(self) -> TableKind:
-        return type(self.table)
-
-    def tidy(self) -> NativeTable:
-        """A row for each numeric column, or for each of its groups."""
-        return self._keyed(
-            self.numeric.names, self._places(self.numeric.names), self._filled(self.numeric)
-        )
-
-    def glance(self) -> NativeTable:
-        gaps = sum(
-            int(self._filled(each)["n_missing"].sum()) for each in (self.numeric, self.dated)
-        )
-        return self._row(
-            n=int(self.groups.sizes.sum()),
-            n_groups=len(self.groups.sizes),
-            n_numeric=len(self.numeric.names),
-            n_factors=len(self.factors),
-            n_dates=len(self.dated.names),
-            n_missing=gaps
-            + sum(int((self._factor(name).codes < 0).sum()) for name in self.factors),
-            n_outliers=len(self._outliers(_OUTLYING).z),
-        )
-
-    @quiet
-    def counts(self) -> NativeTable:
-        """A row for each level of each factor: `level count share`. A null level counts gaps."""
-        places, tallies, shares = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [np.zeros(0)]
-        levels: list[str | None] = []
-        for k, name in enumerate(self.factors):
-            group, code, tally = self._tally(name)
-            names = [*self._factor(name).levels, None]
-            present = np.where(code < len(names) - 1, tally, np.nan)
-            levels += [names[each] for each in code.tolist()]
-            places.append(k * len(self.groups.sizes) + group)
-            tallies.append(tally)
-            shares.append(present / np.bincount(group, np.nan_to_num(present))[group])
-        values = {
-            "level": levels,
-            "count": np.concatenate(tallies),
-            "share": np.concatenate(shares),
-        }
-        return self._keyed(self.factors, np.concatenate(places), values)
-
-    def dates(self) -> NativeTable:
-        """A row for each column of dates: `n n_missing min median max`. Zoned times are in UTC."""
-        found = self._filled(self.dated)
-        values = {name: found[name] for name in ("n", "n_missing")}
-        values |= {name: _moments(found[name]) for name in ("min", "median", "max")}
-        return self._keyed(self.dated.names, self._places(self.dated.names), values)
-
-    def outliers(self, z: float = _OUTLYING) -> NativeTable:
-        """The values more than `z` standard deviations from their group's mean: `row value z`."""
-        if require_number("z", z) <= 0:
-            raise LeanfitError(f"`z` must be above zero, not {z!r}.")
-        found = self._outliers(z)
-        rows = [self.table.row_label(row) for row in found.rows.tolist()]
-        return self._keyed(
-            self.numeric.names, found.places, {"row": rows, "value": found.values, "z": found.z}
-        )
-
+class Description(Tabulated):
     def plot(self) -> "Figure":
         """Histograms, or boxes by group, and bar charts of the factors."""
         from leanfit.charts.style import panels
@@ -154,7 +71,7 @@ class Description(Result):
             found = self.dated.statistics
             headers = {"Earliest": "min", "Median": "median", "Latest": "max"}
             fields = [
-                labels(header, map(_day, _moments(found[key][:_MOST_ROWS])))
+                labels(header, map(_day, as_times(found[key][:_MOST_ROWS])))
                 for header, key in headers.items()
             ]
             blocks.append(self._grid(self.dated.names, [*_sizes(found), *fields], "Dates"))
@@ -167,6 +84,7 @@ class Description(Result):
         places = self._places(self.numeric.names)
         texts = [
             column_sentence(
+                voice,
                 self._subject(self.numeric.names, k, names),
                 {key: v[k] for key, v in found.items()},
                 self.level,
@@ -180,72 +98,61 @@ class Description(Result):
             )
         texts += [self._factor_sentence(name) for name in self.factors[:_MOST_TOLD]]
         for k in self._places(self.dated.names)[:_MOST_TOLD]:
-            first, last = (_day(_moments(self.dated.statistics[key])[k]) for key in ("min", "max"))
+            first, last = (_day(as_times(self.dated.statistics[key])[k]) for key in ("min", "max"))
             span = f"runs from {first} to {last}" if first else "has no values"
             texts.append(f"{self._subject(self.dated.names, k, names)} {span}.")
-        return [*map(Paragraph, texts), *self._outlier_blocks()]
+        return [*self.headline(voice), *map(Paragraph, texts), *self._outlier_blocks()]
 
-    def _filled(self, summaries: Summaries) -> dict[str, Any]:
-        """The statistics, which keep their names and types where there is no column."""
-        return summaries.statistics or {
-            key: v[:0] for key, v in summarise(np.zeros(1), np.ones(1, np.intp), self.level).items()
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        def having(summaries: Summaries, is_so: Any) -> list[str]:
+            by_column = is_so.reshape(len(summaries.names), len(self.groups.sizes)).any(axis=1)
+            return list(compress(summaries.names, by_column))
+
+        numeric, dated, found = self.numeric, self.dated, self._filled(self.numeric)
+        gaps = [
+            n for each in (numeric, dated) for n in having(each, self._filled(each)["n_missing"])
+        ]
+        gaps += [name for name in self.factors if (self._factor(name).codes < 0).any()]
+        skewed = having(numeric, is_skewed(found["skewness"], found["skewness_z"]))
+        kinds = {
+            "numeric": len(numeric.names),
+            "categorical": len(self.factors),
+            "date": len(dated.names),
         }
+        return [Paragraph(overview_sentence(int(self.groups.sizes.sum()), kinds, gaps, skewed))]
 
-    def _places(self, names: Sequence[str]) -> Ints:
-        return np.arange(len(names) * len(self.groups.sizes))
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        require_randomised(voice, by := list(self.groups.levels))
+        cause = ""
+        if observed := [name for name in by if name not in voice.randomised]:
+            cause = (
+                f"A difference among the levels of {quoted(observed, 'or')} does not show a cause."
+            )
+        if voice.randomised:
+            cause += (
+                f" Random assignment of {quoted(voice.randomised)} lets its differences be read as "
+                "cause and effect, once `compare_groups` has weighed them against chance."
+            )
+        return Study().limits(replace(voice, randomised=()), cause.strip())
 
-    def _keyed(self, names: Sequence[str], places: Ints, values: dict[str, Any]) -> NativeTable:
-        """A table that opens with the column and the group at each place."""
-        columns, groups = (each.tolist() for each in np.divmod(places, len(self.groups.sizes)))
-        keys = {"column": [names[k] for k in columns]}
-        for name, levels in self.groups.levels.items():
-            keys[f"{name}_group" if name in values or name in keys else name] = [
-                levels[k] for k in groups
-            ]
-        return self._table(keys | values)
+    def pictures(self) -> list[Picture]:
+        by = f" by {listing(self.groups.levels)}" if self.groups.levels else ""
+        names = [*self.numeric.names, *self.dated.names]
+        parts = [
+            f"{'box plots' if by else 'histograms'} of {listing(names)}" if names else "",
+            f"bar charts of {listing(self.factors)}" if self.factors else "",
+        ]
+        alt = f"A panel for each column{by}: {'; '.join(filter(None, parts))}."
+        return [Picture(self.plot(), alt, f"The distribution of each column{by}.")]
 
     def _subject(self, names: Sequence[str], place: int, groups: Sequence[str]) -> str:
         column, group = divmod(int(place), len(groups))
         return f"`{names[column]}`" + (f" for `{groups[group]}`" if self.groups.levels else "")
 
-    def _factor(self, name: str) -> Factor:
-        factor: Factor = self.groups.of(self.table[name])
-        return factor
-
-    def _values(self, name: str) -> Floats:
-        return as_numbers(self.groups.of(self.table[name]))
-
-    def _tally(self, name: str) -> tuple[Ints, Ints, Ints]:
-        """The group, level and count of each cell. Missing values take the code after the last."""
-        factor = self._factor(name)
-        width = len(factor.levels) + 1
-        cells = self.groups.codes * width + factor.codes.astype(np.intp) % width
-        if (size := width * len(self.groups.sizes)) > _MOST_CELLS:
-            cells, tally = np.unique(cells, return_counts=True)
-        else:
-            tally = np.bincount(cells, minlength=size)
-            cells = np.flatnonzero((tally > 0) | (np.arange(size) % width < width - 1))
-            tally = tally[cells]
-        return cells // width, cells % width, tally
-
-    @quiet
-    def _outliers(self, limit: float) -> _Outliers:
-        sizes, found = self.groups.sizes, self.numeric.statistics
-        parts: list[Any] = [(np.zeros(0, np.intp),) * 2 + (np.zeros(0),) * 2]
-        for k, name in enumerate(self.numeric.names):
-            mean, sd = (found[key][k * len(sizes) : (k + 1) * len(sizes)] for key in ("mean", "sd"))
-            values = self._values(name)
-            z = (values - mean.repeat(sizes)) / np.where(sd > 0, sd, np.nan).repeat(sizes)
-            hits = np.flatnonzero(np.abs(z) > limit)
-            places = k * len(sizes) + sizes.cumsum().searchsorted(hits, "right")
-            rows = hits if self.groups.rows is None else self.groups.rows[hits]
-            parts.append((places, rows, values[hits], z[hits]))
-        return _Outliers(*map(np.concatenate, zip(*parts, strict=True)))
-
     def _outlier_blocks(self) -> list[Block]:
         if not self.numeric.names:
             return []
-        found, farthest = self._outliers(_OUTLYING), ""
+        found, farthest = self._outliers(OUTLYING), ""
         if len(found.z):
             k = np.abs(found.z).argmax()
             subject = self._subject(self.numeric.names, found.places[k], self.groups.names)
@@ -345,11 +252,6 @@ def _levels_text(levels: Sequence[str], codes: Ints, tally: Ints) -> str:
     ]
     rest = [f"and {len(tally) - _MOST_LEVELS:,} more"] if len(tally) > _MOST_LEVELS else []
     return ", ".join([*texts, *rest])
-
-
-def _moments(days: Floats) -> Any:
-    """Days since 1970 as times, to the millisecond that a float keeps."""
-    return np.rint(days * 86_400_000).astype("datetime64[ms]")
 
 
 def _day(moment: np.datetime64) -> str:

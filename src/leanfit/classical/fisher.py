@@ -9,12 +9,16 @@ from scipy import special
 from leanfit.classical.counts import read_counts
 from leanfit.classical.counts_result import CountsTest, association, odds_ratio, require_direction
 from leanfit.classical.outcome import Question, Statistic, question, refer
-from leanfit.classical.wording import INDEPENDENCE
+from leanfit.classical.sample_checks import (
+    INDEPENDENCE,
+)
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import LeanfitError, require_count, warn
 from leanfit.numerics import contingency
 from leanfit.numerics.arrays import Floats
+from leanfit.prose.styles import p_text
+from leanfit.prose.voice import Voice
 from leanfit.results import recorded
 
 _MOST_CASES = 10**9 - 1  # NumPy's limit for drawing tables
@@ -137,5 +141,9 @@ class FisherTest(CountsTest):
     def findings(self, order: Any = None) -> list[Finding]:
         return [
             INDEPENDENCE,
-            Finding("expected counts", "ok", "This test holds for counts of any size."),
+            Finding("expected_counts", "ok", "This test holds for counts of any size."),
         ]
+
+    def _test_text(self, voice: Voice) -> str:
+        """An exact test is reported by its p-value alone."""
+        return p_text(voice, self.p_value)

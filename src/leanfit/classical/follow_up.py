@@ -1,12 +1,15 @@
 """Which groups differ, once a test of several has found that some do."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from leanfit.classical.oneway import oneway_of
 from leanfit.classical.outcome import question
+from leanfit.classical.rank_groups import kruskal_of
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
-from leanfit.errors import LeanfitError, counted
+from leanfit.errors import LeanfitError
 from leanfit.inference.pairwise import Pairwise, holm, pairs, range_columns
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.ranks import midranks
@@ -52,7 +55,7 @@ def games_howell_of(groups: Groups, alpha: float) -> Pairwise:
     (first, second), variances = pairs(len(groups.names)), groups.variances / groups.sizes
     total = variances[first] + variances[second]
     doubt = sum((variances[n] / total) ** 2 / (groups.sizes[n] - 1) for n in (first, second))
-    return _of_means("Games-Howell comparisons", groups, np.sqrt(total), 1 / doubt, alpha)
+    return _of_means(groups, False, np.sqrt(total), 1 / doubt, alpha)
 
 
 def tukey_of(groups: Groups, alpha: float) -> Pairwise:
@@ -63,7 +66,7 @@ def tukey_of(groups: Groups, alpha: float) -> Pairwise:
     (first, second), df = pairs(len(groups.names)), len(groups.values) - len(groups.names)
     variances = groups.residuals @ groups.residuals / df / groups.sizes
     std_error = np.sqrt(variances[first] + variances[second])
-    return _of_means("Tukey's comparisons", groups, std_error, df, alpha)
+    return _of_means(groups, True, std_error, df, alpha)
 
 
 def dunn_of(groups: Groups, alpha: float, alternative: str = "two-sided") -> Pairwise:
@@ -90,8 +93,10 @@ def dunn_of(groups: Groups, alpha: float, alternative: str = "two-sided") -> Pai
             "p_value": holm(p),
         },
         alpha=alpha,
+        study=groups.study,
+        basis=partial(kruskal_of, groups, alpha),
+        factor=groups.factor_name,
         symbol="z",
-        remark=_missing_text(groups),
         alternative=alternative,
     )
 
@@ -100,20 +105,20 @@ def _flat(groups: Groups) -> Any:
     return (groups.sizes == 1) | is_constant(np.sqrt(groups.variances), groups.means)
 
 
-def _of_means(title: str, groups: Groups, std_error: Floats, df: Any, alpha: float) -> Pairwise:
+def _of_means(
+    groups: Groups, is_pooled: bool, std_error: Floats, df: Any, alpha: float
+) -> Pairwise:
     first, second = pairs(count := len(groups.names))
     estimate = groups.means[second] - groups.means[first]
     return Pairwise(
-        title=title,
+        title="Tukey's comparisons" if is_pooled else "Games-Howell comparisons",
         kind=groups.kind,
         subject=f"mean {groups.subject}",
         levels=groups.names,
         centres=groups.means,
         columns=range_columns(estimate, std_error, count, df, alpha),
         alpha=alpha,
-        remark=_missing_text(groups),
+        study=groups.study,
+        basis=partial(oneway_of, groups, is_pooled, alpha),
+        factor=groups.factor_name,
     )
-
-
-def _missing_text(groups: Groups) -> str:
-    return f"Left out as missing: {counted(groups.n_missing, 'value')}." if groups.n_missing else ""

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leanfit.classical.samples import Given, Groups, Variable, measured
+from leanfit.classical.source import NO_SOURCE, Source
 from leanfit.data import Factor
 from leanfit.data.columns import as_factor
 from leanfit.errors import LeanfitError, counted, listing, quoted
+from leanfit.inference.study import Study
 from leanfit.numerics.arrays import Floats
 from leanfit.results import TableKind
 
@@ -28,6 +30,8 @@ class Matched:
     kind: TableKind
     scale: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    source: Source = NO_SOURCE  # of the blocks
+    is_logged: bool = False
 
     @property
     def groups(self) -> Groups:
@@ -42,6 +46,8 @@ class Matched:
             0,
             self.kind,
             self.scale,
+            Source(nodes=self.source.nodes),
+            self.is_logged,
         )
 
     @property
@@ -53,13 +59,23 @@ class Matched:
         """The round-off in a difference of two of the values."""
         return 4 * float(np.finfo(float).eps * np.abs(self.matrix).max())
 
-    def with_values(self, matrix: Floats) -> "Matched":
-        return replace(self, matrix=matrix)
+    @property
+    def differences(self) -> Groups:
+        """The first treatment less the second, as one sample."""
+        values, sizes = self.matrix[:, 0] - self.matrix[:, 1], np.array([len(self.matrix)])
+        return Groups("", "", ("difference",), values, sizes, 0, self.kind, source=self.source)
+
+    @property
+    def study(self) -> Study:
+        return self.groups.study._replace(n_missing=self.n_missing)
+
+    def logged(self) -> "Matched":
+        return replace(self, matrix=np.log(self.matrix), is_logged=True)
 
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.distributions import linked
 
-        linked(axes, self.matrix, self.names, self.response or "Value", self.scale)
+        linked(axes, self.matrix, self.names, self.groups.axis_name, self.scale)
 
 
 def matched(given: Given, as_ranks: bool = False) -> Matched:
@@ -80,17 +96,24 @@ def matched(given: Given, as_ranks: bool = False) -> Matched:
                 f"write `{response} ~ {factor} | subject`.",
             )
         else:
-            columns = list(_by_block(columns[0], treatment, given.block).T)
+            block = _levels(given.block)
+            columns = list(_by_block(columns[0], treatment, block, given.block.name).T)
     if len(names) < 2:
         raise LeanfitError(f"Matched samples need at least two, but there is only {quoted(names)}.")
     if len({len(column) for column in columns}) > 1:
         sizes = listing(f"`{name}` has {len(c):,}" for name, c in zip(names, columns, strict=True))
         raise LeanfitError(f"Paired samples must have the same length, but {sizes} values.")
     matrix = np.column_stack(columns)
-    is_whole = ~np.isnan(matrix).any(axis=1)
+    is_whole = np.asarray(~np.isnan(matrix).any(axis=1))
     if is_whole.sum() < 2:
         raise LeanfitError("Fewer than two pairs or blocks have all their values.")
     n_missing = len(matrix) - int(is_whole.sum())
+    source = given.source._replace(gaps=[~is_whole])
+    if given.block is not None:
+        labels = [block.levels[n] for n in np.flatnonzero(is_whole)] if n_missing else block.levels
+        source = given.source._replace(labels=labels)
+    elif given.group is not None:  # A pair is then known by its first row.
+        source = given.source._replace(gaps=[treatment.codes != 0], order=np.flatnonzero(is_whole))
     return Matched(
         response,
         factor,
@@ -100,6 +123,7 @@ def matched(given: Given, as_ranks: bool = False) -> Matched:
         given.kind,
         scale,
         notes,
+        source,
     )
 
 
@@ -122,8 +146,8 @@ def _levels(variable: Variable) -> Factor:
     return factor.recode(factor.used_levels())
 
 
-def _by_block(values: Floats, treatment: Factor, variable: Variable) -> Floats:
-    block, width = _levels(variable), len(treatment.levels)
+def _by_block(values: Floats, treatment: Factor, block: Factor, name: str) -> Floats:
+    width = len(treatment.levels)
     cells = block.codes.astype(np.intp) * width + treatment.codes
     is_sparse = len(block.levels) * width > 4 * len(values)
     # With far more cells than rows, the first blocks are enough to show a gap.
@@ -135,7 +159,7 @@ def _by_block(values: Floats, treatment: Factor, variable: Variable) -> Floats:
         row, column = divmod(cell := int((seen != 1).argmax()), width)
         problem = "is incomplete: it has no row" if not seen[cell] else f"has {seen[cell]} rows"
         raise LeanfitError(
-            f"Block `{block.levels[row]}` of `{variable.name}` {problem} for "
+            f"Block `{block.levels[row]}` of `{name}` {problem} for "
             f"`{treatment.levels[column]}`. Each block needs exactly one for each treatment. "
             "Mend it, or leave it out with `subset`."
         )

@@ -1,29 +1,40 @@
-"""Tests of normality, and the check that other tests make of it."""
+"""Tests of normality, and the judgement of shape by which a test is chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from leanfit.classical.closing import quantile_pictures
 from leanfit.classical.outcome import (
-    Measure,
     Question,
     Statistic,
     question,
     refer,
     refer_upper,
 )
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
+from leanfit.classical.sample_checks import (
+    is_averaged,
+    sequence_check,
+)
+from leanfit.classical.sample_words import (
+    histogram_drawing,
+)
 from leanfit.classical.samples import Groups, independent, is_constant, read_given
-from leanfit.classical.wording import INDEPENDENCE, moment_grid
+from leanfit.classical.wording import moment_grid
 from leanfit.diagnostics.finding import Finding, Verdict
-from leanfit.display import Block, number
+from leanfit.display import Block, Picture, number
 from leanfit.errors import LeanfitError, require_choice, warn
+from leanfit.inference.study import Study
 from leanfit.numerics import normality
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.moments import kurtosis, skewness, skewness_error
 from leanfit.numerics.references import ChiSquare, Normal
-from leanfit.prose.model import p_phrase
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.limits import require_randomised
+from leanfit.prose.styles import bounded, figure, joined, p_phrase, p_text
+from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import recorded
 
 if TYPE_CHECKING:
@@ -31,7 +42,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FEWEST = {"shapiro": 3, "ks": 5, "skewness": 3}
-_FEWEST_TO_JUDGE = 8
+_FEWEST_TO_JUDGE, _FEWEST_FOR_POWER = 8, 20
 
 
 @recorded
@@ -135,20 +146,71 @@ class NormalityTest(HypothesisTest):
         return [moment_grid(self.groups)]
 
     def findings(self, order: Any = None) -> list[Finding]:
-        advice = "Judge the size of any departure from the plot as well."
-        if self.n < 20:
-            return [
-                INDEPENDENCE,
-                Finding(
-                    "power",
-                    "doubtful",
-                    f"With {self.n} values, only a gross departure would show. {advice}",
-                ),
-            ]
-        return [
-            INDEPENDENCE,
-            Finding("power", "ok", f"A large sample rejects even a harmless departure. {advice}"),
-        ]
+        size = Finding(
+            "sample_size", "ok", f"With {self.n:,} values, a large departure would show."
+        )
+        if self.n < _FEWEST_FOR_POWER:
+            evidence = f"With {self.n} values, only a gross departure would show."
+            size = Finding("sample_size", "doubtful", evidence, "Judge from the plot as well.")
+        return [sequence_check(self.groups, order), size]
+
+    @property
+    def study(self) -> Study:
+        return Study(self.groups.response or self.groups.names[0], (), self.n_missing)
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        """The groups may have been assigned at random, but no effect of theirs is claimed."""
+        require_randomised(voice, self.groups.study.variables)
+        return self.study.limits(replace(voice, randomised=()), self.caveat())
+
+    def caveat(self) -> str:
+        return (
+            "No real values are exactly normal. What matters is whether they are near enough for "
+            "the method in hand, which the plot shows best."
+        )
+
+    def apa_figures(self, voice: Voice) -> str:
+        return self._test_text(voice)
+
+    def words(self, voice: Voice) -> Words:
+        groups, skew, tails = self.groups, self.estimate, self.effect.value
+        subject = _subject(groups)
+        fault = "skew" if self.test.symbol == "z" else "departure from normality"
+        topic, owner = f"{fault} in {subject.rstrip(',')}", "" if voice.tests else f"of {subject} "
+        be = "was" if voice.style == "apa" else "is"
+        size = f"The skewness {owner}{be} {skew.amount(voice, self.level)}"
+        if not np.isnan(tails):
+            size += f", and the excess kurtosis {be} {figure(voice, tails)}"
+        if voice.style == "apa":
+            return Words(topic, f"{size}.")
+        side = "right" if skew.value > 0 else "left"
+        form = (
+            f"has a long tail to the {side}" if abs(skew.value) >= 0.5 else "is roughly symmetric"
+        )
+        if abs(skew.value) < 0.5 and abs(tails) >= 1:
+            form += ", with heavy tails" if tails > 0 else ", but flat or in clumps"
+        return Words(
+            topic,
+            f"{size}.",
+            f"Both are 0 for a normal distribution. This sample of {self.n:,} {form}.",
+        )
+
+    def drawing(self) -> Drawing:
+        groups = self.groups
+        what = f"`{groups.response}` less its group's mean" if groups.factor else groups.levels[0]
+        return histogram_drawing(self.values, what)
+
+    def pictures(self) -> list[Picture]:
+        return [*super().pictures(), *quantile_pictures(self.values)]
+
+    def _test_text(self, voice: Voice) -> str:
+        symbol = self.test.symbol
+        if symbol not in ("W", "D"):
+            return super()._test_text(voice)
+        symbol += f"({self.n})" * (symbol == "D" and voice.style == "apa")
+        return joined(
+            f"{symbol} = {bounded(voice, self.statistic, 3)}", p_text(voice, self.p_value)
+        )
 
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.distributions import histogram
@@ -165,13 +227,13 @@ class NormalityTest(HypothesisTest):
         from leanfit.charts.residuals import normal_quantiles
         from leanfit.charts.style import label, panels
 
-        figure, (left, right) = panels(2)
+        chart, (left, right) = panels(2)
         self.draw(left)
         normal_quantiles(
             right, (self.values - self.values.mean()) / self.values.std(ddof=1), lambda _: ""
         )
-        label(right, y="Standardized value")
-        return figure
+        label(right, y="Standardised value")
+        return chart
 
 
 class Shape(NamedTuple):
@@ -191,36 +253,13 @@ def judge_shape(values: Floats, n_per_mean: int = 0, alpha: float = 0.01) -> Sha
     figures = f"{title.removesuffix(' test')} {p_phrase(test.p_value)}, skewness {number(skew, 2)}"
     if test.p_value > alpha:
         return Shape(False, "ok", f"no departure at the {alpha:.0%} level ({figures})")
-    # Cochran's rule: a mean is near enough normal once n passes 25 times the squared skewness.
-    is_averaged = n_per_mean >= max(25 * skew**2, 10 * tails, 15)
-    if is_averaged or (abs(skew) < 0.5 and abs(tails) < 1):
+    is_blunted = is_averaged(skew, tails, n_per_mean)
+    if is_blunted or (abs(skew) < 0.5 and abs(tails) < 1):
         why = (
             "too slight to matter"
-            if not is_averaged
+            if not is_blunted
             else "too slight to matter for means of this many values"
         )
         return Shape(False, "ok", f"a departure that is {why} ({figures})")
     form = "skew" if abs(skew) >= 0.5 else "heavy tails" if tails > 0 else "a flat or lumpy shape"
     return Shape(True, "doubtful", f"{form} ({figures})")
-
-
-def normality_check(values: Floats, what: str, n_per_mean: int = 0) -> Finding:
-    """The check of a test that assumes `what`, a plural, to be normal."""
-    shape = judge_shape(values, n_per_mean)
-    verb = "are" if shape.verdict == "unchecked" else "show"
-    advice = " Try a transform or a rank test." if shape.is_harmful else ""
-    evidence = "too few to judge" if shape.verdict == "unchecked" else shape.evidence
-    return Finding(
-        "normality", shape.verdict, f"{what[0].upper()}{what[1:]} {verb} {evidence}.{advice}"
-    )
-
-
-def standardised_residuals(groups: Groups) -> Floats:
-    """Each group in its own spread, so that unequal variances do not pass for heavy tails."""
-    spread = np.sqrt(groups.variances)
-    is_telling = (groups.sizes > 2) & (spread > 0)
-    if not is_telling.any() or np.median(groups.sizes) < 5:
-        return groups.residuals[(groups.sizes > 1).repeat(groups.sizes)]
-    return (groups.residuals / np.where(is_telling, spread, 1).repeat(groups.sizes))[
-        is_telling.repeat(groups.sizes)
-    ]

@@ -5,20 +5,36 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leanfit.classical.normality import normality_check, standardised_residuals
-from leanfit.classical.outcome import Measure, question, refer_upper
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.outcome import question, refer_upper
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
+from leanfit.classical.sample_checks import (
+    instead_of_means,
+    mean_checks,
+    standardised_residuals,
+)
+from leanfit.classical.sample_words import (
+    drawing_of,
+    several_words,
+    share_sentence,
+)
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
 from leanfit.classical.spread import equal_variance_check, pooled_f
-from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
+from leanfit.classical.wording import among_several, moment_grid
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block
 from leanfit.errors import LeanfitError
+from leanfit.inference.study import Study
+from leanfit.kernels.effect_limits import share_limits
+from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import FisherF
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.voice import Voice
 from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+USE_WELCH = "Use Welch's test, with `equal_var=False`, and then `games_howell` for the pairs."
 
 
 @recorded
@@ -88,14 +104,31 @@ class OneWayTest(HypothesisTest):
         return [moment_grid(self.groups)]
 
     def findings(self, order: Any = None) -> list[Finding]:
-        residuals = standardised_residuals(self.groups)
-        found = [
-            INDEPENDENCE,
-            normality_check(residuals, "the values", int(self.groups.sizes.min())),
-        ]
+        instead = instead_of_means(self.groups, "`kruskal_test`")
+        found = mean_checks(self.groups, "The values within groups", instead, order)
         if self.is_pooled:
-            found.append(equal_variance_check(self.groups, "Use Welch's test: `equal_var=False`."))
+            found.append(equal_variance_check(self.groups, USE_WELCH))
         return found
 
     def draw(self, axes: "Axes") -> None:
         self.groups.draw(axes)
+
+    @property
+    def study(self) -> Study:
+        return self.groups.study
+
+    def effect_interval(self) -> Measure:
+        name, share, _, _ = self.effect
+        k = len(self.groups.names)
+        return Measure(name, share, *share_limits(share, k - 1, self.n - k, self.question.tail))
+
+    def words(self, voice: Voice) -> Words:
+        whole = "the variation" + " of the logs" * self.groups.is_logged
+        share = share_sentence(voice, self.effect_interval(), self.level, whole)
+        return several_words(voice, self.groups, self.centre, share)
+
+    def drawing(self) -> Drawing:
+        return drawing_of(self.groups)
+
+    def normal_values(self) -> Floats:
+        return standardised_residuals(self.groups)

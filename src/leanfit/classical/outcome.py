@@ -70,12 +70,3 @@ def refer(symbol: str, value: float, reference: Reference, asked: Question) -> S
 def refer_upper(symbol: str, value: float, reference: Reference, alpha: float) -> Statistic:
     """For a statistic, such as F, that any departure from the null makes larger."""
     return refer(symbol, value, reference, Question(alpha, "greater"))
-
-
-class Measure(NamedTuple):
-    """An estimate or an effect size. The name is as it stands in a sentence."""
-
-    name: str = ""
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan

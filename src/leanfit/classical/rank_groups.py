@@ -6,23 +6,39 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.matched import Matched, matched
-from leanfit.classical.outcome import Measure, question, refer_upper
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.outcome import question, refer_upper
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
+from leanfit.classical.sample_checks import (
+    INDEPENDENCE,
+    sequence_check,
+)
+from leanfit.classical.sample_words import (
+    drawing_of,
+    several_words,
+    share_sentence,
+)
 from leanfit.classical.samples import Groups, independent, read_given, require_several
-from leanfit.classical.spread import levene_p
-from leanfit.classical.wording import INDEPENDENCE, group_grid
-from leanfit.diagnostics.finding import Finding
+from leanfit.classical.spread import equal_variance_check
+from leanfit.classical.wording import group_grid
+from leanfit.diagnostics.finding import Finding, Limits
 from leanfit.display import Block, Grid
 from leanfit.errors import LeanfitError, counted, warn
+from leanfit.inference.study import Study
+from leanfit.kernels.effect_limits import share_limits
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.ranks import midranks
 from leanfit.numerics.references import ChiSquare
-from leanfit.prose.model import p_phrase
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.voice import Voice
 from leanfit.results import recorded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+RANK_CAVEAT = (
+    "Ranks show which values tend to be higher. They say nothing of means, and they speak of "
+    "medians only if the samples have the same shape."
+)
 _FEWEST_FOR_CHI_SQUARE = 5
 
 
@@ -118,15 +134,11 @@ def rank_grid(groups: Groups, ranks: Floats) -> Grid:
 
 
 def same_shape_check(groups: Groups) -> Finding:
-    if np.isnan(p_value := levene_p(groups)):
-        return Finding("same spread", "unchecked", "The groups are too small to judge.")
-    if p_value > 0.05:
-        return Finding("same spread", "ok", f"No clear difference (Levene's {p_phrase(p_value)}).")
-    return Finding(
-        "same spread",
-        "doubtful",
-        f"The spreads differ (Levene's {p_phrase(p_value)}), so the result is about "
-        "ranks and not medians, and its p-value is approximate.",
+    """A rank test stays a fair guide to which values are higher, so this never fails outright."""
+    advice = "Read the result as about which values tend to be higher, and not about medians."
+    found = equal_variance_check(groups, advice, Limits(2, np.inf))
+    return found._replace(
+        check="equal_spread", verdict="doubtful" if found.is_concern else found.verdict
     )
 
 
@@ -154,12 +166,36 @@ class RankTest(HypothesisTest):
             if is_blocked
             else f"The smallest group has {counted(fewest, 'value')}."
         )
-        enough = Finding("sample size", "ok", size)
+        enough = Finding("sample_size", "ok", size)
         if fewest < _FEWEST_FOR_CHI_SQUARE:
-            enough = Finding(
-                "sample size", "doubtful", f"{size} With so few, the p-value is rough."
-            )
-        return [INDEPENDENCE, enough, *([] if is_blocked else [same_shape_check(self._groups)])]
+            advice = "With so few values the approximation is rough, so doubt a borderline result."
+            enough = enough._replace(verdict="doubtful", advice=advice)
+        if isinstance(self.samples, Matched):
+            return [INDEPENDENCE, enough]
+        ranks = self.samples.with_values(self.ranks)
+        return [sequence_check(ranks, order), enough, same_shape_check(self.samples)]
+
+    @property
+    def study(self) -> Study:
+        return self.samples.study
+
+    def effect_interval(self) -> Measure:
+        """Each effect size is an eta² of the ranks, and borrows its interval."""
+        name, share, _, _ = self.effect
+        df = len(self.samples.names) - 1
+        df_error = df * (self.n - 1) if isinstance(self.samples, Matched) else self.n - df - 1
+        return Measure(name, share, *share_limits(share, df, df_error, self.question.tail))
+
+    def words(self, voice: Voice) -> Words:
+        whole = "the variation in rank" + " within blocks" * isinstance(self.samples, Matched)
+        share = share_sentence(voice, self.effect_interval(), self.level, whole)
+        return several_words(voice, self._groups, "median", share)
+
+    def drawing(self) -> Drawing:
+        return drawing_of(self.samples)
+
+    def caveat(self) -> str:
+        return RANK_CAVEAT
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)

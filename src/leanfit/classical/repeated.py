@@ -8,17 +8,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.matched import Matched
-from leanfit.classical.normality import normality_check
-from leanfit.classical.outcome import Measure, Question, refer_upper
-from leanfit.classical.result import Hypotheses, HypothesisTest
-from leanfit.classical.wording import INDEPENDENCE, among_several, moment_grid
+from leanfit.classical.outcome import Question, refer_upper
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
+from leanfit.classical.sample_checks import (
+    INDEPENDENCE,
+    instead_of_means,
+    normality_check,
+)
+from leanfit.classical.sample_words import (
+    drawing_of,
+    several_words,
+    share_sentence,
+)
+from leanfit.classical.wording import among_several, moment_grid
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, number
 from leanfit.errors import LeanfitError
 from leanfit.inference.pairwise import Pairwise, holm
+from leanfit.inference.study import Study
+from leanfit.kernels.effect_limits import share_limits
 from leanfit.kernels.sphericity import sphericity
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import FisherF
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.voice import Voice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,12 +69,13 @@ def repeated_of(blocks: Matched, alpha: float, centre: str = "mean") -> "Repeate
 def paired_follow_up(
     blocks: Matched,
     alpha: float,
-    subject: str,
+    omnibus: HypothesisTest,
     test: Callable[[Matched, float, Question], HypothesisTest],
 ) -> Pairwise:
     """A paired test of each two treatments, with Holm's p-values and Bonferroni's intervals."""
     pairs = list(combinations(range(len(blocks.names)), 2))
     rows, title = np.full((len(pairs), 5), np.nan), "paired test"
+    groups, is_ranked = blocks.groups, not isinstance(omnibus, RepeatedTest)
     for row, (first, second) in zip(rows, pairs, strict=True):
         two = replace(
             blocks,
@@ -77,13 +91,17 @@ def paired_follow_up(
     return Pairwise(
         title=f"{title[0].upper()}{title[1:]}s with Holm's correction",
         kind=blocks.kind,
-        subject=subject,
+        subject=f"{'typical' if is_ranked else 'mean'} {groups.subject}",
         levels=blocks.names,
-        centres=blocks.matrix.mean(axis=0),
+        centres=groups.medians if is_ranked else groups.means,
         columns=dict(
             zip(("estimate", "conf_low", "conf_high", "statistic", "p_value"), rows.T, strict=True)
         ),
         alpha=alpha,
+        study=blocks.study,
+        basis=omnibus,
+        factor=groups.factor_name,
+        symbol="V" if is_ranked else "t",
     )
 
 
@@ -100,9 +118,30 @@ class RepeatedTest(HypothesisTest):
         return [moment_grid(self.samples.groups)]
 
     def findings(self, order: Any = None) -> list[Finding]:
-        residuals = normality_check(block_residuals(self.samples).ravel(), "the residuals", self.n)
+        instead = instead_of_means(self.samples, "`friedman_test`")
+        residuals = normality_check(self.normal_values(), "The residuals", self.n, instead)
         evidence = f"It is not assumed: the df are multiplied by {number(self.epsilon, 3)}."
         return [INDEPENDENCE, residuals, Finding("sphericity", "ok", evidence)]
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)
+
+    @property
+    def study(self) -> Study:
+        return self.samples.study
+
+    def effect_interval(self) -> Measure:
+        name, share, _, _ = self.effect
+        df = self.epsilon * (len(self.samples.names) - 1)
+        return Measure(name, share, *share_limits(share, df, df * (self.n - 1), self.question.tail))
+
+    def words(self, voice: Voice) -> Words:
+        whole = "the variation within blocks"
+        share = share_sentence(voice, self.effect_interval(), self.level, whole)
+        return several_words(voice, self.samples.groups, self.centre, share)
+
+    def drawing(self) -> Drawing:
+        return drawing_of(self.samples)
+
+    def normal_values(self) -> Floats:
+        return block_residuals(self.samples).ravel()

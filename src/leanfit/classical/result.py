@@ -1,4 +1,4 @@
-"""The result of any classical test, told in the six stages that courses teach."""
+"""The result of any classical test."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
@@ -6,11 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from leanfit.classical.outcome import Measure, Question, Statistic
+from leanfit.classical.closing import closing_blocks, quantile_pictures
+from leanfit.classical.outcome import Question, Statistic
+from leanfit.classical.stages import outcome_text, six_stages
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Grid, Heading, Note, Paragraph, labels, number
-from leanfit.errors import counted, listing
-from leanfit.prose.model import p_phrase
+from leanfit.display import Block, Heading, Paragraph, Picture, number
+from leanfit.errors import counted
+from leanfit.inference.study import Study, cause_sentence, concern_notes
+from leanfit.numerics.arrays import Floats
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.styles import capital, joined, p_text, sentences, statistic_text
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Checkable, TableKind
 
@@ -18,12 +23,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_COUNTED = ("V", "W", "S", "T")  # sums of ranks or of pairs, which need no rounding
+
 
 class Hypotheses(NamedTuple):
     """Clauses in the user's own names, which can follow "there is evidence that"."""
 
     null: str
     alternative: str
+
+
+class Words(NamedTuple):
+    """What one test says of its data, in one voice."""
+
+    topic: str  # follows "a significant", as "difference in the mean of `y` between `a` and `b`"
+    size: str  # the estimate with its interval, in sentences
+    context: str = ""  # the samples and the effect size, in sentences
+
+
+class Drawing(NamedTuple):
+    alt: str
+    caption: str
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,6 +71,38 @@ class HypothesisTest(Checkable):
     @abstractmethod
     def draw(self, axes: "Axes") -> None:
         """Show the data."""
+
+    @abstractmethod
+    def drawing(self) -> Drawing:
+        """What `draw` shows."""
+
+    @abstractmethod
+    def words(self, voice: Voice) -> Words: ...
+
+    @property
+    @abstractmethod
+    def study(self) -> Study: ...
+
+    def effect_interval(self) -> Measure:
+        """The effect size with its two-sided interval, which is worked out only when asked for."""
+        return self.effect
+
+    def apa_figures(self, voice: Voice) -> str:
+        """The statistic, its p-value and the effect size."""
+        return joined(self._test_text(voice), self.effect_interval().text(voice, self.level))
+
+    def caveat(self) -> str:
+        """A limit of this kind of test."""
+        return ""
+
+    def normal_values(self) -> Floats | None:
+        """The values that the test takes to be normal, if there are any."""
+        return None
+
+    @property
+    def level(self) -> float:
+        """Of the intervals."""
+        return 1 - self.question.alpha
 
     def finding(self) -> str:
         """What a rejection supports. It may say more than the alternative, such as which way."""
@@ -95,7 +147,7 @@ class HypothesisTest(Checkable):
             if self.rejected
             else f"no clear evidence that {self.hypotheses().alternative}"
         )
-        figures = [f"{self._statistic_text()}, {p_phrase(self.p_value)}", *self._measure_texts()]
+        figures = [outcome_text(self.test), *self._measure_texts()]
         return f"There was {claim} ({self.title}, {'; '.join(figures)}).".replace("`", "")
 
     def plot(self) -> "Figure":
@@ -104,38 +156,97 @@ class HypothesisTest(Checkable):
         from leanfit.charts.style import panels
 
         test = self.test
-        figure, grid = panels(1 if test.reference is None else 2)
+        chart, grid = panels(1 if test.reference is None else 2)
         self.draw(grid[0])
         if test.reference is not None:
             marks = [test.reference.low(0.0005), test.reference.high(0.0005), test.low, test.high]
             curve = test.reference.curve(*_span(marks))
             rejection_region(grid[1], *curve, test.value, test.low, test.high, test.symbol)
-        return figure
+        return chart
 
-    def blocks(self) -> list[Block]:
-        stages = self._stages()
-        blocks: list[Block] = [Heading(self.title[0].upper() + self.title[1:], 1), *self.details()]
+    def pictures(self) -> list[Picture]:
+        from leanfit.charts.style import panels
+
+        chart, (axes,) = panels(1)
+        self.draw(axes)
+        alt, caption = self.drawing()
+        return [Picture(chart, alt.replace("`", ""), caption)]
+
+    def check_pictures(self) -> list[Picture]:
+        values = self.normal_values()
+        return [] if values is None else quantile_pictures(values)
+
+    def body(self) -> list[Block]:
+        blocks: list[Block] = [Heading(capital(self.title), 1), *self.details()]
         if self.n_missing:
             blocks.append(Paragraph(self.missing_text()))
-        blocks += [
-            Paragraph(f"{n}. {name}: {text}") for n, (name, text) in enumerate(stages.items(), 1)
-        ]
-        if measures := self._measure_texts():
-            blocks.append(Paragraph(" ".join(f"{text[0].upper()}{text[1:]}." for text in measures)))
-        found = self.findings()
-        headers = ("Assumption", "Verdict", "Evidence")
-        blocks.append(Grid([labels(h, [each[n] for each in found]) for n, h in enumerate(headers)]))
-        return [*blocks, Heading("For a write-up"), Paragraph(self.write_up())]
+        return [*blocks, *self.stage_blocks()]
+
+    def stage_blocks(self) -> list[Block]:
+        """The six stages, and the estimates."""
+        null, alternative = self.hypotheses()
+        texts = six_stages(null, alternative, self.finding(), self.question, self.test)
+        texts.append(sentences(*(f"{capital(text)}." for text in self._measure_texts())))
+        return [Paragraph(text) for text in texts if text]
+
+    def blocks(self) -> list[Block]:
+        return [*self.body(), *closing_blocks(self, self.write_up())]
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        words = self.words(voice)
+        assigned = self.study.assigned(voice) if self.rejected or not voice.tests else []
+        verdict = self._verdict(voice, words.topic)
+        return [Paragraph(sentences(verdict, words.size, cause_sentence(voice, assigned)))]
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        chance = "under 0.0001" if self.p_value < 1e-4 else number(self.p_value, 2)
-        meaning = (
-            f"If {self.hypotheses().null}, the chance of a result at least as extreme as this one "
-            f"is {chance}."
+        return [*self.account(voice), *concern_notes(voice, self.findings())]
+
+    def account(self, voice: Voice) -> list[Block]:
+        """The explanation, less what the checks have to say."""
+        texts = [self.words(voice).context, self._meaning() if voice.style == "plain" else ""]
+        return [*self.headline(voice), *(Paragraph(text) for text in texts if text)]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return self.study.limits(voice, self.caveat())
+
+    def _verdict(self, voice: Voice, topic: str) -> str:
+        if not voice.tests:
+            return ""
+        is_sided, claim = self.question.alternative != "two-sided", self.hypotheses().alternative
+        if voice.style == "plain":
+            figures = joined(self.title, self._test_text(voice), "one-tailed" * is_sided)
+            strength = "evidence" if self.rejected else "no clear evidence"
+            return f"There is {strength} that {claim} ({figures})."
+        is_owned = "'s" in self.title.split()[0]
+        test = capital(self.title if is_owned else f"the {self.title}")
+        found, figures = "a" if self.rejected else "no", self.apa_figures(voice)
+        if not is_sided:
+            return f"{test} showed {found} significant {topic}, {figures}."
+        return (
+            f"The hypothesis was that {claim}. {test} (one-tailed) showed {found} significant "
+            f"{topic} in that direction, {figures}."
         )
-        measures = [f"{text[0].upper()}{text[1:]}." for text in self._measure_texts()]
-        doubts = [Note(each.evidence) for each in self.findings() if each.verdict == "doubtful"]
-        return [Paragraph(" ".join([self._conclusion(), meaning, *measures])), *doubts]
+
+    def _meaning(self) -> str:
+        p = self.p_value
+        chance = "under 0.01%" if p < 1e-4 else f"{number(100 * p, 2)}%"
+        meaning = (
+            f"Suppose that {self.hypotheses().null}. A result at least as extreme as this one "
+            f"would then turn up in {chance} of samples."
+        )
+        doubt = (
+            "That is too often to rule it out, but does not show that the null hypothesis is true."
+        )
+        return sentences(meaning, doubt * (not self.rejected))
+
+    def _test_text(self, voice: Voice) -> str:
+        test = self.test
+        dfs = test.reference.dfs if test.reference else ()
+        if np.isinf(test.value):
+            return p_text(voice, test.p_value)
+        if test.symbol in _COUNTED:
+            return joined(f"{test.symbol} = {number(test.value, 15)}", p_text(voice, test.p_value))
+        return statistic_text(voice, test.symbol, test.value, dfs, test.p_value, self.n)
 
     def missing_text(self) -> str:
         return f"Left out for missing values: {counted(self.n_missing, self.unit)}."
@@ -156,55 +267,9 @@ class HypothesisTest(Checkable):
             "effect_size": float(self.effect.value),
         }
 
-    def _stages(self) -> dict[str, str]:
-        null, alternative = self.hypotheses()
-        alpha, test = f"{self.question.alpha:g}", self.test
-        is_two_tailed = not (np.isnan(test.low) or np.isnan(test.high))
-        tails = (
-            ", one-tailed"
-            if self.question.alternative != "two-sided"
-            else ", two-tailed"
-            if is_two_tailed
-            else ""
-        )
-        figures = f"{self._statistic_text()}, {p_phrase(self.p_value)}"
-        decision = "at or below" if self.rejected else "above"
-        verb = "reject" if self.rejected else "do not reject"
-        return {
-            "Null hypothesis": f"{null}.",
-            "Alternative hypothesis": f"{alternative}.",
-            "Rejection level": f"{alpha}{tails}.",
-            "Test statistic": f"{figures}. {self._critical_text()}".strip(),
-            "Decision": f"p is {decision} {alpha}, so {verb} the null hypothesis.",
-            "Conclusion": self._conclusion()[0].lower() + self._conclusion()[1:],
-        }
-
-    def _conclusion(self) -> str:
-        if self.rejected:
-            return f"There is evidence that {self.finding()}."
-        return (
-            f"There is not enough evidence that {self.hypotheses().alternative}. "
-            "That does not show that the null hypothesis is true."
-        )
-
-    def _statistic_text(self) -> str:
-        test = self.test
-        dfs = ", ".join(number(df, 3) for df in test.reference.dfs) if test.reference else ""
-        return f"{test.symbol}{f'({dfs})' if dfs else ''} = {number(test.value)}"
-
-    def _critical_text(self) -> str:
-        test = self.test
-        bounds = {"at or below": test.low, "at or above": test.high}
-        regions = [
-            f"{side} {number(bound)}" for side, bound in bounds.items() if not np.isnan(bound)
-        ]
-        if regions:
-            return f"Critical value{'s' if len(regions) > 1 else ''}: {listing(regions, 'or')}."
-        return "With so few values, no result could be rejected." if test.reference else ""
-
     def _measure_texts(self) -> list[str]:
         texts = []
-        for name, value, low, high in (self.estimate, self.effect):
+        for name, value, low, high in dict.fromkeys([self.estimate, self.effect_interval()]):
             if np.isnan(value):
                 continue
             ends = f"{number(low)} to {number(high)}"

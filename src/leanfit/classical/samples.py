@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from leanfit.classical.source import NO_SOURCE, Source
 from leanfit.data import Column, Factor, Table, as_column, as_table
 from leanfit.data.columns import as_factor, is_missing
 from leanfit.data.sources import is_table, kind_of
@@ -17,7 +18,9 @@ from leanfit.design.values import numbers
 from leanfit.errors import LeanfitError, counted, quoted
 from leanfit.formula import parse_expression, parse_formula
 from leanfit.formula.syntax import Chain, Constant, Dot, Name, Node
+from leanfit.inference.study import UNNAMED, Study
 from leanfit.numerics.arrays import Floats, Ints
+from leanfit.prose.effect_sizes import level_text
 from leanfit.results import TableKind
 
 if TYPE_CHECKING:
@@ -38,6 +41,7 @@ class Given(NamedTuple):
     group: Variable | None
     block: Variable | None
     kind: TableKind
+    source: Source = NO_SOURCE
 
 
 def read_given(arguments: Sequence[Any], data: Any = None, subset: Any = None) -> Given:
@@ -55,6 +59,7 @@ def read_given(arguments: Sequence[Any], data: Any = None, subset: Any = None) -
         raise LeanfitError('With a table, give a formula such as "y ~ group", or names of columns.')
     table = as_table(data)
     picked, evaluator = subset_mask(subset, table), Evaluator(table, {}, learning=True)
+    nodes: dict[str, Node] = {}
 
     def variable(node: Node) -> Variable:
         column = evaluator.column(node)
@@ -66,11 +71,13 @@ def read_given(arguments: Sequence[Any], data: Any = None, subset: Any = None) -
             if (is_bad := is_bad if picked is None else is_bad & picked).any():
                 raise undefined(node, is_bad, evaluator)
         name = node.name if isinstance(node, Name) else node.label
+        nodes[name] = node
         return Variable(name, column if picked is None else column[picked])
 
     values, group, block = _nodes(given, table)
     optional = (None if node is None else variable(node) for node in (group, block))
-    return Given([variable(node) for node in values], next(optional), next(optional), type(table))
+    variables, source = [variable(node) for node in values], Source(table, picked, nodes)
+    return Given(variables, next(optional), next(optional), type(table), source)
 
 
 def _nodes(texts: Sequence[str], table: Table) -> tuple[list[Node], Node | None, Node | None]:
@@ -166,6 +173,8 @@ class Groups:
     n_missing: int
     kind: TableKind
     scale: tuple[str, ...] = ()  # the levels of an ordered response, which count from 1
+    source: Source = NO_SOURCE
+    is_logged: bool = False
 
     @property
     def unit(self) -> str:
@@ -207,10 +216,35 @@ class Groups:
     def draw(self, axes: "Axes") -> None:
         from leanfit.charts.distributions import boxes
 
-        boxes(axes, self.samples, self.names, self.factor, self.response or "Value", self.scale)
+        boxes(axes, self.samples, self.names, self.factor, self.axis_name, self.scale)
 
     def with_values(self, values: Floats) -> "Groups":
         return replace(self, values=values)
+
+    def logged(self) -> "Groups":
+        return replace(self, values=np.log(self.values), is_logged=True)
+
+    @property
+    def axis_name(self) -> str:
+        return f"log({self.response or 'value'})" if self.is_logged else self.response or "Value"
+
+    @property
+    def factor_name(self) -> str:
+        return self.source.plain_name(self.factor)
+
+    @property
+    def levels(self) -> list[str]:
+        """The names, as they stand in a sentence."""
+        return [level_text(self.factor_name, name) for name in self.names]
+
+    @property
+    def study(self) -> Study:
+        if self.factor:
+            return Study(self.response, self.source.columns(self.factor), self.n_missing)
+        # Blank cells below a shorter column are not lost rows.
+        return (
+            Study("", UNNAMED) if len(self.names) > 1 else Study(self.names[0], (), self.n_missing)
+        )
 
     @property
     def subject(self) -> str:
@@ -220,7 +254,7 @@ class Groups:
     @property
     def collective(self) -> str:
         """All the groups, in words."""
-        return f"the levels of `{self.factor}`" if self.factor else quoted(self.names)
+        return f"the levels of `{self.factor_name}`" if self.factor else quoted(self.names)
 
 
 def independent(given: Given, as_ranks: bool = False) -> Groups:
@@ -229,7 +263,8 @@ def independent(given: Given, as_ranks: bool = False) -> Groups:
         raise LeanfitError("`|` names blocks or subjects, so it needs a paired test or Friedman's.")
     columns, scale = measured(given.values, as_ranks)
     if given.group is None:
-        samples = [column[~np.isnan(column)] for column in columns]
+        gaps = [np.isnan(column) for column in columns]
+        samples = [column[~is_gap] for column, is_gap in zip(columns, gaps, strict=True)]
         for variable, sample in zip(given.values, samples, strict=True):
             if not len(sample):
                 raise LeanfitError(f"`{variable.name}` has no values.")
@@ -238,7 +273,8 @@ def independent(given: Given, as_ranks: bool = False) -> Groups:
             tuple(v.name for v in given.values),
         )
         n_missing = sum(map(len, columns)) - int(sizes.sum())
-        return Groups("", "", names, np.concatenate(samples), sizes, n_missing, given.kind, scale)
+        values, source = np.concatenate(samples), given.source._replace(gaps=gaps)
+        return Groups("", "", names, values, sizes, n_missing, given.kind, scale, source)
     values, factor = columns[0], as_factor(given.group.column)
     if (is_gap := np.isnan(values) | is_missing(factor)).any():
         values, factor = values[~is_gap], factor[~is_gap]
@@ -246,7 +282,7 @@ def independent(given: Given, as_ranks: bool = False) -> Groups:
         raise LeanfitError(f"No row has both `{given.values[0].name}` and `{given.group.name}`.")
     sizes = factor.counts()
     names = tuple(level for level, size in zip(factor.levels, sizes.tolist(), strict=True) if size)
-    values = values[factor.codes.argsort(kind="stable")]
+    values = values[order := factor.codes.argsort(kind="stable")]
     return Groups(
         given.values[0].name,
         given.group.name,
@@ -256,6 +292,7 @@ def independent(given: Given, as_ranks: bool = False) -> Groups:
         int(is_gap.sum()),
         given.kind,
         scale,
+        given.source._replace(gaps=[is_gap], order=order),
     )
 
 

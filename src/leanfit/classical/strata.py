@@ -10,10 +10,13 @@ import numpy as np
 from leanfit.classical.aov_checks import sphericity_check, subject_checks
 from leanfit.classical.aov_notes import order_notes, overlaps, slope_notes
 from leanfit.classical.aov_story import Story
+from leanfit.classical.closing import quantile_pictures
 from leanfit.classical.strata_layout import Layout
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame
 from leanfit.diagnostics.finding import Finding
+from leanfit.diagnostics.unusual import Rows, outliers
+from leanfit.display import Picture
 from leanfit.errors import quoted, warn
 from leanfit.formula import Term
 from leanfit.inference.analysis import Stratified
@@ -24,6 +27,7 @@ from leanfit.inference.squares import least_squares_reductions, no_type_three, v
 from leanfit.kernels import strata as sweeping
 from leanfit.kernels.scores import ratio
 from leanfit.kernels.sphericity import Sphericity, residual_sphericity
+from leanfit.models.checks.order import order_of
 from leanfit.models.linear import require_numeric_response
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.blocks import centred, per_row
@@ -155,12 +159,19 @@ class StrataAov(Story, Stratified):
     def findings(self, order: Any = None) -> list[Finding]:
         layout, columns, residuals = self.layout, self.columns, self._residuals(self._lowest)
         found = subject_checks(self.frame, residuals, layout.groupings[0], layout.names[0])
+        order_of(self.frame, order)  # Refuse a bad one. The strata already model the dependence.
+        if (lowest := self._lowest).name == "Within" and lowest.rss:
+            scores = residuals / np.sqrt(lowest.rss / len(residuals))
+            found.append(outliers(Rows(scores, np.inf, self.frame.row_label)))
         for name in dict.fromkeys(columns["stratum"]):
             row = columns["stratum"].index(name)
             figures = Sphericity(*(columns[c][row] for c in ("epsilon", "mauchly_w", "mauchly_p")))
             if figures.epsilon < 1 or not np.isnan(figures.p_value):
                 found.append(sphericity_check(name, figures))
         return found
+
+    def check_pictures(self) -> list[Picture]:
+        return quantile_pictures(self._residuals(self._lowest))
 
     @quiet
     def differences(self, term: Term) -> Differences:

@@ -1,41 +1,22 @@
 """t tests: one sample, paired, Welch's and pooled, from data or from summaries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leanfit.classical.matched import Matched, matched, require_pairs
-from leanfit.classical.normality import normality_check, standardised_residuals
-from leanfit.classical.outcome import Measure, Question, question, refer
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.outcome import Question, question, refer
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
-from leanfit.classical.spread import equal_variance_check
-from leanfit.classical.wording import (
-    INDEPENDENCE,
-    against_value,
-    between_two,
-    moment_grid,
-    observed_side,
-)
+from leanfit.classical.t_result import Summary, TTest, two_sample_error
 from leanfit.data.polars_table import PolarsTable
-from leanfit.diagnostics.finding import Finding
-from leanfit.display import Block, Grid, counts, labels, numbers
 from leanfit.errors import LeanfitError, require_number, warn
-from leanfit.numerics.arrays import Floats
 from leanfit.numerics.references import StudentT
+from leanfit.prose.effect_sizes import Measure
 from leanfit.results import recorded
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-class Summary(NamedTuple):
-    name: str
-    n: int
-    mean: float
-    variance: float
+    pass
 
 
 @recorded
@@ -53,7 +34,7 @@ def t_test(
     mean: Any = None,
     sd: Any = None,
     n: Any = None,
-) -> "TTest":
+) -> TTest:
     """Test one mean, or the difference of two: the first less the second.
 
     Args:
@@ -90,7 +71,7 @@ def t_test_of(
     asked: Question,
     equal_var: bool = False,
     centre: str = "mean",
-) -> "TTest":
+) -> TTest:
     """The test of samples that are already read. `centre` names what the means stand for."""
     if isinstance(samples, Matched):
         differences = samples.matrix[:, 0] - samples.matrix[:, 1]
@@ -144,7 +125,7 @@ def _t_test(
     mu: float,
     asked: Question,
     centre: str = "mean",
-) -> "TTest":
+) -> TTest:
     _require_spread(summaries, equal_var)
     first, *others = summaries
     if not others:
@@ -162,7 +143,7 @@ def _t_test(
         title, name = "pooled t test" if equal_var else "Welch's t test", "difference in means"
         estimate, (variance, df, spread) = (
             first.mean - others[0].mean,
-            _two_sample_error(summaries, equal_var),
+            two_sample_error(summaries, equal_var),
         )
     test = refer("t", (estimate - mu) / variance**0.5, StudentT(df), asked)
     margin = abs(test.critical_value) * variance**0.5
@@ -188,20 +169,6 @@ def _t_test(
     )
 
 
-def _two_sample_error(summaries: Sequence[Summary], equal_var: bool) -> tuple[float, float, float]:
-    """The variance of the difference, its df, and the pooled variance of one value."""
-    df = sum(each.n - 1 for each in summaries)
-    pooled = sum((each.n - 1) * each.variance for each in summaries if each.n > 1) / df
-    if equal_var:
-        return sum(pooled / each.n for each in summaries), df, pooled
-    variance = sum(each.variance / each.n for each in summaries)
-    return (
-        variance,
-        1 / sum((each.variance / each.n / variance) ** 2 / (each.n - 1) for each in summaries),
-        pooled,
-    )
-
-
 def _require_spread(summaries: Sequence[Summary], equal_var: bool) -> None:
     can_borrow = equal_var and len(summaries) == 2 and sum(each.n for each in summaries) > 2
     for each in summaries:
@@ -211,77 +178,3 @@ def _require_spread(summaries: Sequence[Summary], equal_var: bool) -> None:
         names = " and ".join(f"`{each.name}`" for each in summaries)
         verb = "is" if len(summaries) == 1 else "are each"
         raise LeanfitError(f"{names} {verb} constant, so there is no standard error.")
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class TTest(HypothesisTest):
-    summaries: Sequence[Summary]
-    samples: Groups | Matched | None
-    is_pooled: bool
-    mu: float
-    centre: str
-
-    def hypotheses(self) -> Hypotheses:
-        return self._worded(self.question)
-
-    def finding(self) -> str:
-        return self._worded(observed_side(self.question, self.statistic)).alternative
-
-    def details(self) -> list[Block]:
-        if isinstance(self.samples, Groups):
-            return [moment_grid(self.samples)]
-        rows = list(self.summaries)
-        if self.samples is not None:
-            groups = self.samples.groups
-            rows[:0] = map(Summary, groups.names, groups.sizes, groups.means, groups.variances)
-        names, sizes, means, variances = zip(*rows, strict=True)
-        sds = np.sqrt(variances)
-        fields = [labels("Sample", names), counts("n", sizes), numbers("Mean", means)]
-        return [Grid([*fields, numbers("SD", sds), numbers("SE", sds / np.sqrt(sizes))])]
-
-    def findings(self, order: Any = None) -> list[Finding]:
-        samples, fewest = self.samples, min(each.n for each in self.summaries)
-        if samples is None:
-            return [
-                INDEPENDENCE,
-                Finding("normality", "unchecked", "Summaries cannot show this."),
-            ]
-        if isinstance(samples, Matched):
-            return [
-                INDEPENDENCE,
-                normality_check(self._differences(samples), "the differences", fewest),
-            ]
-        found = [
-            INDEPENDENCE,
-            normality_check(standardised_residuals(samples), "the values", fewest),
-        ]
-        if self.is_pooled:
-            found.append(equal_variance_check(samples, "Use Welch's test, the default."))
-        return found
-
-    def draw(self, axes: "Axes") -> None:
-        from leanfit.charts.comparisons import intervals
-        from leanfit.charts.distributions import histogram
-
-        samples = self.samples
-        if isinstance(samples, Matched):
-            samples.draw(axes)
-        elif samples is None:
-            name, value, low, high = self.estimate
-            low, high = (value if np.isinf(end) else end for end in (low, high))
-            intervals(axes, [name], [value], [low], [high], "Estimate", self.mu)
-        elif len(samples.names) == 1:
-            histogram(axes, samples.values, samples.names[0], self.mu)
-        else:
-            samples.draw(axes)
-
-    @staticmethod
-    def _differences(pairs: Matched) -> Floats:
-        return pairs.matrix[:, 0] - pairs.matrix[:, 1]
-
-    def _worded(self, asked: Question) -> Hypotheses:
-        samples = self.samples
-        names = tuple(each.name for each in self.summaries) if samples is None else samples.names
-        if len(names) == 1:
-            return against_value(f"the {self.centre} of `{names[0]}`", self.mu, asked)
-        return between_two(self.centre, samples.response if samples else "", names, self.mu, asked)

@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leanfit.classical.matched import Matched, matched, require_pairs
-from leanfit.classical.outcome import Measure, Question, Statistic, question, refer
-from leanfit.classical.rank_groups import rank_grid, same_shape_check
-from leanfit.classical.result import Hypotheses, HypothesisTest
+from leanfit.classical.outcome import Question, Statistic, question, refer
+from leanfit.classical.rank_groups import RANK_CAVEAT, rank_grid, same_shape_check
+from leanfit.classical.rank_words import Ranked, rank_figures, shift_words, signed_words
+from leanfit.classical.result import Drawing, Hypotheses, HypothesisTest, Words
+from leanfit.classical.sample_checks import (
+    sequence_check,
+)
+from leanfit.classical.sample_words import (
+    drawing_of,
+)
 from leanfit.classical.samples import Groups, independent, read_given, require_several
 from leanfit.classical.wording import (
-    INDEPENDENCE,
     against_value,
     group_grid,
     observed_side,
@@ -19,11 +25,15 @@ from leanfit.classical.wording import (
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Paragraph, number
 from leanfit.errors import LeanfitError, require_number, warn
+from leanfit.inference.study import Study
+from leanfit.kernels.effect_limits import dominance, dominance_limits
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.moments import skewness, skewness_error
 from leanfit.numerics.rank_sums import ordered_sums, rank_sum_distribution, signed_rank_distribution
 from leanfit.numerics.ranks import midranks
 from leanfit.numerics.references import Exact, Normal, Reference
+from leanfit.prose.effect_sizes import Measure
+from leanfit.prose.voice import Voice
 from leanfit.results import recorded
 
 if TYPE_CHECKING:
@@ -175,7 +185,7 @@ class SignedRankTest(HypothesisTest):
         ).alternative
 
     def details(self) -> list[Block]:
-        groups = self.samples.groups if isinstance(self.samples, Matched) else self.samples
+        groups = self._groups
         zeros = (
             f" Set aside, as equal to {number(self.mu)}: {self.n_zero:,}." if self.n_zero else ""
         )
@@ -185,27 +195,57 @@ class SignedRankTest(HypothesisTest):
         ]
 
     def findings(self, order: Any = None) -> list[Finding]:
-        skew = skewness(self.values)
-        if self.n < 8 or np.isnan(skew):
-            return [INDEPENDENCE, Finding("symmetry", "unchecked", "Too few values to judge.")]
-        evidence = (
-            f"The skewness is {number(skew, 2)} (standard error {skewness_error(self.n):.2g})."
+        samples, skew, error = self.samples, skewness(self.values), skewness_error(max(self.n, 3))
+        sequence = sequence_check(
+            samples.differences if isinstance(samples, Matched) else samples, order
         )
-        if abs(skew) > max(2.58 * skewness_error(self.n), 0.5):
-            advice = "Without symmetry, this is not a test of the median. Try a transform."
-            return [INDEPENDENCE, Finding("symmetry", "doubtful", f"{evidence} {advice}")]
-        return [INDEPENDENCE, Finding("symmetry", "ok", evidence)]
+        if self.n < 8 or np.isnan(skew):
+            return [
+                sequence,
+                Finding("symmetry", "unchecked", "There are too few values to judge."),
+            ]
+        evidence = f"The skewness is {number(skew, 2)} (standard error {error:.2g})."
+        found = Finding("symmetry", "ok", evidence, statistic=skew)
+        if abs(skew) > max(2.58 * error, 0.5):
+            advice = "Without symmetry, the result is not about the median. Try a transform."
+            found = found._replace(verdict="doubtful", advice=advice)
+        return [sequence, found]
+
+    @property
+    def study(self) -> Study:
+        return self.samples.study
+
+    def effect_interval(self) -> Measure:
+        """r is nearly the mean sign of the sums of two values, whose variance is Hoeffding's."""
+        gaps = self.values[self.values != self.mu] - self.mu
+        variance = 4 * dominance(gaps, -gaps).var() / max(len(gaps) - 1, 1)
+        name, r, _, _ = self.effect
+        return Measure(name, r, *dominance_limits(r, variance, self.question.alpha / 2))
+
+    def apa_figures(self, voice: Voice) -> str:
+        return rank_figures(self, voice, "T")
+
+    def words(self, voice: Voice) -> Words:
+        told = Ranked(self._groups, self.estimate, self.effect_interval(), self.mu, self.level)
+        return signed_words(voice, told, self.values, self._subject)
+
+    def drawing(self) -> Drawing:
+        return drawing_of(self.samples)
 
     def draw(self, axes: "Axes") -> None:
         self.samples.draw(axes)
 
     @property
+    def _groups(self) -> Groups:
+        return self.samples.groups if isinstance(self.samples, Matched) else self.samples
+
+    @property
     def _subject(self) -> str:
-        names, response = self.samples.names, self.samples.response
-        if len(names) == 1:
-            return f"the centre of `{names[0]}`"
-        measured = f" in `{response}`" if response else ""
-        return f"the typical difference{measured}, `{names[0]}` less `{names[1]}`,"
+        levels, response = self._groups.levels, self.samples.response
+        if len(levels) == 1:
+            return f"the centre of {levels[0]}"
+        where = f" in `{response}`" if response else ""
+        return f"the typical difference{where} ({levels[0]} less {levels[1]})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -224,17 +264,48 @@ class RankSumTest(HypothesisTest):
         return [rank_grid(self.groups, self.ranks), Paragraph(_method(self.test))]
 
     def findings(self, order: Any = None) -> list[Finding]:
-        return [INDEPENDENCE, same_shape_check(self.groups)]
+        sequence = sequence_check(self.groups.with_values(self.ranks), order)
+        return [sequence, same_shape_check(self.groups)]
+
+    @property
+    def study(self) -> Study:
+        return self.groups.study
+
+    def effect_interval(self) -> Measure:
+        """With DeLong's variance, which does not assume that the groups have one shape."""
+        x, y = self.groups.samples
+        sides = dominance(x - self.mu, y), dominance(y, x - self.mu)
+        variance = sum(side.var() / max(len(side) - 1, 1) for side in sides)
+        name, r, _, _ = self.effect
+        return Measure(name, r, *dominance_limits(r, variance, self.question.alpha / 2))
+
+    def apa_figures(self, voice: Voice) -> str:
+        return rank_figures(self, voice, "U")
+
+    def words(self, voice: Voice) -> Words:
+        told = Ranked(self.groups, self.estimate, self.effect_interval(), self.mu, self.level)
+        return shift_words(voice, told)
+
+    def drawing(self) -> Drawing:
+        return drawing_of(self.groups)
+
+    def caveat(self) -> str:
+        return RANK_CAVEAT
 
     def draw(self, axes: "Axes") -> None:
         self.groups.draw(axes)
 
     def _worded(self, asked: Question) -> Hypotheses:
-        first, second = (f"`{name}`" for name in self.groups.names)
+        first, second = self.groups.levels
         first += f", less {number(self.mu, 10)}," if self.mu else ""
         subject = f"values of `{self.groups.response}`" if self.groups.response else "values"
-        way = asked.words("higher or lower", "lower", "higher")
+        way = asked.words("", "lower", "higher")
+        other = (
+            f"{way} for {first} than for {second}"
+            if way
+            else f"differently for {first} and {second}"
+        )
         return Hypotheses(
             f"{subject} have the same distribution for {first} and {second}",
-            f"{subject} tend to rank {way} for {first} than for {second}",
+            f"{subject} tend to rank {other}",
         )

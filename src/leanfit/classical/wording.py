@@ -1,17 +1,15 @@
 """Tables, phrases and drawings that several tests share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from leanfit.classical.outcome import Question
 from leanfit.classical.result import Hypotheses
 from leanfit.classical.samples import Groups
-from leanfit.diagnostics.finding import Finding
 from leanfit.display import Field, Grid, counts, labels, number, numbers
 from leanfit.numerics.arrays import Floats
 
-INDEPENDENCE = Finding(
-    "independence", "unchecked", "Only the way that the data were collected can show this."
-)
 _MOST_ROWS = 30
 
 
@@ -24,7 +22,8 @@ def group_grid(groups: Groups, statistics: dict[str, Floats]) -> Grid:
     ]
     fields += [numbers(name, values[shown]) for name, values in statistics.items()]
     hidden = len(groups.names) - _MOST_ROWS
-    return Grid(fields, groups.response, f"And {hidden:,} more groups." if hidden > 0 else "")
+    caption = groups.axis_name if groups.is_logged else groups.response
+    return Grid(fields, caption, f"And {hidden:,} more groups." if hidden > 0 else "")
 
 
 def moment_grid(groups: Groups) -> Grid:
@@ -41,10 +40,10 @@ def against_value(subject: str, value: float, asked: Question) -> Hypotheses:
 
 
 def between_two(
-    centre: str, response: str, names: tuple[str, ...], shift: float, asked: Question
+    centre: str, response: str, levels: Sequence[str], shift: float, asked: Question
 ) -> Hypotheses:
     """That two samples have the same centre, such as their "mean", or ones `shift` apart."""
-    first, second = (f"`{name}`" for name in names)
+    first, second = levels
     subject = f"the {centre} of `{response}`" if response else f"the {centre}"
     if shift:
         return against_value(f"{subject} for {first} less that for {second}", shift, asked)

@@ -5,10 +5,10 @@ from abc import abstractmethod
 from leanfit.design import Frame
 from leanfit.formula import Term
 from leanfit.inference.means import Differences
-from leanfit.results import Result
+from leanfit.results import Checkable
 
 
-class KnowsMeans(Result):
+class KnowsMeans(Checkable):
     """A result with its own way to the differences among a term's means."""
 
     frame: Frame

@@ -122,7 +122,8 @@ def _between(fits: Sequence[Fit]) -> TestTable:
         "p_value": test.p_value,
     }
     question = "Each row tests the larger of its model and the one above against the smaller."
-    return tabulated(largest, "Comparison of nested models", question, columns)
+    frames = [fit.frame for fit in fits]
+    return tabulated(largest, "Comparison of nested models", question, columns, frames=frames)
 
 
 def _require_nested(small: Fit, large: Fit) -> None:

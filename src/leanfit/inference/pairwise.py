@@ -1,21 +1,35 @@
 """The result of comparing every pair of levels."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
-from leanfit.display import Block, Grid, Heading, Note, Paragraph, labels, numbers, p_values
-from leanfit.errors import LeanfitError, counted, listing
+from leanfit.diagnostics.finding import Finding
+from leanfit.display import (
+    Block,
+    Grid,
+    Heading,
+    Note,
+    Paragraph,
+    Picture,
+    labels,
+    numbers,
+    p_values,
+)
+from leanfit.errors import LeanfitError, listing
+from leanfit.inference.pair_words import PairWords
+from leanfit.inference.study import Study, cause_sentence, search_caveat
 from leanfit.kernels.letters import letter_groups
 from leanfit.kernels.studentized_range import range_critical, range_upper
 from leanfit.numerics.arrays import Floats, Ints, Numbers, quiet
-from leanfit.prose.model import p_phrase
+from leanfit.prose.effect_sizes import level_text
+from leanfit.prose.styles import sentences
 from leanfit.prose.voice import PLAIN, Voice
-from leanfit.results import Result, TableKind
+from leanfit.results import Checkable, TableKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,7 +78,7 @@ def range_columns(
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Pairwise(Result):
+class Pairwise(Checkable):
     """Each level against each earlier one, with p-values that allow for the number of pairs."""
 
     title: str
@@ -74,6 +88,12 @@ class Pairwise(Result):
     centres: Floats
     columns: Mapping[str, Floats]
     alpha: float
+    study: Study
+    # What the comparisons rest on, or a way to work that out when its checks are asked for.
+    basis: Checkable | Callable[[], Checkable]
+    factor: str = ""
+    causes: tuple[str, ...] | None = None  # the columns behind the levels, if not all the study's
+    chosen_by: str = ""
     notes: tuple[str, ...] = ()
     symbol: str = "t"
     remark: str = ""  # a sentence on how the comparisons were made
@@ -111,19 +131,66 @@ class Pairwise(Result):
         return self._table({"level": names, "estimate": centres, "letters": letters})
 
     def write_up(self) -> str:
-        """A sentence to paste into a report."""
-        return f"{self._finding()[:-1]} ({self.title}).".replace("`", "")
+        """Sentences to paste into a report."""
+        return self._words(Voice("apa")).account().replace("`", "")
+
+    def as_ratios(self, subject: str) -> "Pairwise":
+        """Differences of logs, as ratios on the original scale."""
+        ratios = {
+            name: np.exp(self.columns[name]) for name in ("estimate", "conf_low", "conf_high")
+        }
+        kept = {name: values for name, values in self.columns.items() if name != "std_error"}
+        return replace(
+            self,
+            subject=subject,
+            centres=np.exp(self.centres),
+            columns=kept | ratios,
+            null_value=1.0,
+        )
+
+    def findings(self, order: Any = None) -> list[Finding]:
+        return self._basis.findings(order)
+
+    def check_pictures(self) -> list[Picture]:
+        return self._basis.check_pictures()
 
     def blocks(self) -> list[Block]:
         heading = Heading(self.title[0].upper() + self.title[1:], 1)
         grids = [self._pair_grid(), *([self._letter_grid()] if self._has_letters else [])]
-        return [heading, Paragraph(self._method()), *grids]
+        basis = f"Each pair is compared on the {self.subject}."
+        gaps = f"Left out for missing values: {lost:,}." if (lost := self.study.n_missing) else ""
+        return [heading, Paragraph(sentences(basis, self._method(), gaps)), *grids]
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        if self.chosen_by:
+            return [Paragraph(search_caveat(voice, self.chosen_by))]
+        is_claimed = len(self._different) if voice.tests else not np.isnan(self._p).all()
+        # A level of an interaction is a cause only if every one of its factors was assigned.
+        named = self.study.named(voice).variables if self.causes is None else self.causes
+        is_causal = is_claimed and set(named) <= set(voice.randomised)
+        cause = cause_sentence(voice, named if is_causal else ())
+        return [Paragraph(sentences(self._words(voice).headline(), cause))]
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        sentences = [self._finding()]
-        if (self._p > self.alpha).any():
-            sentences.append("A pair that was not found to differ may still do so.")
-        return [Paragraph(" ".join([*sentences, self._method()])), *map(Note, self.notes)]
+        if self.chosen_by:
+            return self.headline(voice)
+        return [*self.headline(voice), *self.pair_blocks(voice), *map(Note, self.notes)]
+
+    def pair_blocks(self, voice: Voice) -> list[Block]:
+        """What follows the headline: the pairs, and how they were compared."""
+        method = self._method(voice)
+        return [*self._words(voice).details(), *([Paragraph(method)] if method else [])]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return self.study.limits(voice)
+
+    def pictures(self) -> list[Picture]:
+        measure = "ratio" if self.null_value else "difference"
+        shown = f"The {measure} and interval" if self._has_intervals else "The adjusted p-value"
+        alt = f"{shown} for each pair of levels. {self._words(PLAIN).headline()}"
+        caption = f"{shown} for each pair. A solid point marks a pair that was found to differ."
+        caption = sentences(caption, _LETTER_KEY * self._has_letters)
+        return [Picture(self.plot(), alt.replace("`", ""), caption)]
 
     def plot(self) -> "Figure":
         """The interval of each difference, or its p-value if it has none, and the letter groups."""
@@ -192,32 +259,32 @@ class Pairwise(Result):
         names, centres, letters = self._lettered
         return names[:_MOST_SHOWN], centres[:_MOST_SHOWN], letters[:_MOST_SHOWN]
 
-    def _method(self) -> str:
-        figures = "p-values and intervals" if self._has_intervals else "p-values"
-        sentences = [f"Each pair is compared on the {self.subject}.", self.remark]
-        if self.alternative != "two-sided":
-            side = "lower" if self.alternative == "less" else "higher"
-            sentences.append(f"The alternative is that the level named first is {side}.")
-        if len(self._p) > 1:
-            sentences.append(f"The {figures} allow for making {len(self._p):,} comparisons.")
-        return " ".join(filter(None, sentences))
+    @cached_property
+    def _basis(self) -> Checkable:
+        return self.basis if isinstance(self.basis, Checkable) else self.basis()
 
-    def _finding(self) -> str:
-        if np.isnan(self._p).all():
-            return "No pair could be tested."
-        level = f"At the {100 * self.alpha:g}% level,"
-        if not len(rows := self._different):
-            return f"{level} there was no clear difference in the {self.subject} for any pair."
-        first, second = pairs(len(self.levels))
-        claims = []
-        for row in rows[:6].tolist():
-            low, high = self.levels[first[row]], self.levels[second[row]]
-            if self.columns["estimate"][row] < self.null_value:
-                low, high = high, low
-            claims.append(f"for `{high}` than for `{low}` ({p_phrase(self._p[row])})")
-        more = len(rows) - len(claims)
-        rest = f"; it also differed in {counted(more, 'other pair')}" if more else ""
-        return f"{level} the {self.subject} was higher {listing(claims)}{rest}."
+    def _method(self, voice: Voice = PLAIN) -> str:
+        said, count = [self.remark], len(self._p)
+        if voice.tests and self.alternative != "two-sided":
+            side = "lower" if self.alternative == "less" else "higher"
+            said.append(f"The alternative is that the later level of a pair is {side}.")
+        figures = ["p-values"] * voice.tests + ["intervals"] * self._has_intervals
+        if count > 1 and figures:
+            said.append(f"The {listing(figures)} allow for making {count:,} comparisons.")
+        return sentences(*said)
+
+    def _words(self, voice: Voice) -> PairWords:
+        return PairWords(
+            voice,
+            self.title,
+            self.subject,
+            [level_text(self.factor, name) for name in self.levels],
+            pairs(len(self.levels)),
+            self.columns,
+            self.alpha,
+            self.symbol,
+            bool(self.null_value),
+        )
 
     def _pair_grid(self) -> Grid:
         rows, level = self._shown, f"{100 * (1 - self.alpha):g}%"

@@ -26,7 +26,7 @@ def drop1(fit: Fit) -> TestTable:
     positions = np.flatnonzero(droppable)
     scores = fit.scorer().around(included, droppable)
     names = [formula.terms[position].label for position in positions]
-    question = "Each row removes one term from the model and keeps all the others."
+    question = "Each term is tested by its removal, with all the others kept."
     return _table(
         fit, "Single-term deletions", question, names, scores[0, positions], scores[0, -1]
     )
@@ -51,10 +51,11 @@ def add1(fit: Fit, scope: str) -> TestTable:
     whole = fit.fit_to(frame)
     scores = Score.stack([whole.score([*formula.terms, term]) for term in candidates])
     base = replace(whole.refit(formula.terms), chosen_by=fit.chosen_by) if losses else fit
-    question = "Each row adds one term to the model."
+    question = "Each term is tested by its addition to the model's own terms."
     names = [term.label for term in candidates]
     own = whole.score(formula.terms)
-    return _table(base, "Single-term additions", question, names, scores, own, remarks + losses)
+    table = _table(base, "Single-term additions", question, names, scores, own, remarks + losses)
+    return replace(table, frames=(frame,), df_error=scores.df_residual)
 
 
 def _table(
@@ -77,6 +78,5 @@ def _table(
         "statistic": np.where(is_final, test.statistic, np.nan),
         "p_value": np.where(is_final, test.p_value, np.nan),
     }
-    if own.has_likelihood and is_final:
-        question += f" The model's own AIC is {own.aic:.2f}."
-    return tabulated(fit, title, question, columns, notes)
+    remark = f"The model's own AIC is {own.aic:.2f}." if own.has_likelihood and is_final else ""
+    return replace(tabulated(fit, title, question, columns, notes), remark=remark)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leanfit.data.table import NativeTable
+from leanfit.design import Frame
+from leanfit.diagnostics.finding import Finding
 from leanfit.display import (
     STARS_LEGEND,
     Block,
@@ -17,21 +19,37 @@ from leanfit.display import (
     Heading,
     Note,
     Paragraph,
+    Picture,
     counts,
     labels,
     numbers,
     p_values,
     stars,
 )
-from leanfit.errors import quoted, warn
+from leanfit.errors import counted, listing, quoted, warn
+from leanfit.inference.study import columns_of, search_caveat, study_of
+from leanfit.inference.term_words import (
+    Row,
+    Subject,
+    many_tests,
+    question_in,
+    row_blocks,
+    row_headline,
+    term_subject,
+)
+from leanfit.kernels.scores import ratio
 from leanfit.models.fit import Fit
+from leanfit.models.regression import Regression
+from leanfit.numerics.arrays import Floats, Numbers
 from leanfit.prose.model import textbook_caveat
+from leanfit.prose.styles import sentences
 from leanfit.prose.voice import PLAIN, Voice
-from leanfit.results import Result, TableKind
+from leanfit.results import Checkable, TableKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+ALPHA = 0.05
 FIELDS: dict[str, Callable[[Any], Field]] = {
     "term": partial(labels, "Term"),
     "model": partial(labels, "Model"),
@@ -52,11 +70,23 @@ EFFECT_SIZES = {
 
 
 def tabulated(
-    fit: Fit, title: str, question: str, columns: Mapping[str, Any], notes: Sequence[str] = ()
+    fit: Fit,
+    title: str,
+    question: str,
+    columns: Mapping[str, Any],
+    notes: Sequence[str] = (),
+    *,
+    frames: Sequence[Frame] = (),
+    df_error: Numbers | None = None,
 ) -> "TestTable":
-    """The table, with a warning of whatever makes the fit's tests unsound."""
+    """The table, with a warning of whatever makes the fit's tests unsound.
+
+    Args:
+        frames: Those of the models in the rows, or one with all the terms, if not the fit's.
+        df_error: The second df of each F, if not the fit's residual df.
+    """
     warn(every := (*notes, *fit.cautions))
-    return TestTable(fit, title, question, columns, every)
+    return TestTable(fit, title, question, columns, tuple(frames) or (fit.frame,), df_error, every)
 
 
 def effect_grids(columns: Mapping[str, Any]) -> list[Grid]:
@@ -73,14 +103,17 @@ def effect_grids(columns: Mapping[str, Any]) -> list[Grid]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TestTable(Result):
+class TestTable(Checkable):
     """Rows of tests. The first column names the rows."""
 
     fit: Fit
     title: str
     question: str  # what each row tests
     columns: Mapping[str, Any]
+    frames: tuple[Frame, ...]
+    df_error: Numbers | None = None
     notes: tuple[str, ...] = ()
+    remark: str = ""  # shown with the table
 
     @property
     def table_kind(self) -> TableKind:
@@ -102,26 +135,53 @@ class TestTable(Result):
         return [
             Heading(self.title, 1),
             Code(self.fit.formula),
-            Paragraph(f"{self.question} {caveat}".strip()),
+            Paragraph(sentences(self.question, self.remark, caveat)),
             Grid([*fields, stars(self.columns["p_value"])], footnote=STARS_LEGEND),
             *effect_grids(self.columns),
         ]
 
-    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+    def findings(self, order: Any = None) -> list[Finding]:
+        """Those of the fit, on which every row rests."""
+        return self.fit.findings(order)
+
+    def check_pictures(self) -> list[Picture]:
+        return self.fit.check_pictures()
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
         if self.fit.cautions:
-            return [Paragraph(self.question), *map(Note, self.fit.cautions)]
+            return [Paragraph("The fit has a fault, so no conclusion rests on this table.")]
         if self.fit.chosen_by:
-            return [Paragraph(f"{self.question} {textbook_caveat(self.fit.chosen_by)}")]
-        names, p = np.array(self._row_names, dtype=object), self.columns["p_value"]
-        sentences = [self.question]
-        if (p < 0.05).any():
-            sentences.append(f"At the 5% level, the data favour {quoted(names[p < 0.05])}.")
-        if (p >= 0.05).any():
-            sentences.append(
-                f"The data show no clear need for {quoted(names[p >= 0.05], 'or')}. "
-                "That does not show that there is no effect."
-            )
-        return [Paragraph(" ".join(sentences))]
+            return [Paragraph(search_caveat(voice, self.fit.chosen_by))]
+        # A row's claim holds only beside the other terms, so the headline must say which.
+        is_adjusted = (
+            self._rows
+            and len(self.frames[0].design.formula.terms) > 1
+            and "model" not in self.columns
+        )
+        question = question_in(voice, self.question) if is_adjusted else ""
+        return [Paragraph(sentences(row_headline(voice, self._rows, ALPHA), question))]
+
+    def sentences(self, voice: Voice = PLAIN) -> list[Block]:
+        blocks, fit = self.headline(voice), self.fit
+        if fit.cautions:
+            return [*blocks, *map(Note, fit.cautions if voice.tests else ["See `notes`."])]
+        if fit.chosen_by:
+            return [*blocks, Paragraph("The selection's `inference()` allows for the search.")]
+        return [*blocks, *row_blocks(voice, self._rows, ALPHA)]
+
+    def limits(self, voice: Voice = PLAIN) -> list[Block]:
+        return study_of(*self.frames).limits(voice, many_tests(voice, len(self._rows), ALPHA))
+
+    def pictures(self) -> list[Picture]:
+        if not (rows := self._rows):
+            return []
+        clear = [row.subject.name for row in rows if row.p_value < ALPHA]
+        alt = (
+            f"A bar chart of {counted(len(rows), 'p-value')} on a log scale. "
+            f"Past the line at {ALPHA}: {listing(clear) or 'none'}."
+        )
+        caption = "The evidence in each row. A longer bar is a smaller p, not a larger effect."
+        return [Picture(self.plot(), alt.replace("`", ""), caption)]
 
     def plot(self) -> "Figure":
         """The strength of the evidence in each row."""
@@ -138,9 +198,75 @@ class TestTable(Result):
     def _row_names(self) -> Sequence[str]:
         return list(next(iter(self.columns.values())))
 
+    @cached_property
+    def _rows(self) -> list[Row]:
+        fit, columns, score = self.fit, self.columns, self.fit.own_score
+        df, statistic, p = np.abs(columns["df"]), columns["statistic"], columns["p_value"]
+        df_error = np.broadcast_to(
+            score.df_residual if self.df_error is None else self.df_error, len(p)
+        )
+        share = self._shares(df, df_error)
+        return [
+            Row(
+                self._subject(n),
+                "chi-square" if score.known_dispersion else "F",
+                statistic[n],
+                (df[n],) if score.known_dispersion else (df[n], df_error[n]),
+                p[n],
+                share[n],
+                fit.has_sums_of_squares,
+            )
+            for n in np.flatnonzero(~np.isnan(p)).tolist()
+        ]
+
+    def _shares(self, df: Floats, df_error: Floats) -> Floats:
+        """What each row takes of the misfit that would be left without it."""
+        fit, statistic = self.fit, self.columns["statistic"]
+        score = fit.own_score
+        if fit.has_sums_of_squares:
+            return np.asarray(ratio(statistic * df, statistic * df + df_error))
+        # Elsewhere the statistic compares likelihoods, which have no zero to measure a share from.
+        if not isinstance(fit, Regression) or (score.known_dispersion and score.other_parameters):
+            return np.full(len(df), np.nan)
+        if "df_residual" in self.columns and "model" in self.columns:
+            deviance = self.columns["deviance"]
+            before = np.append(np.nan, deviance[:-1])
+            return np.asarray(ratio(np.abs(before - deviance), np.maximum(before, deviance)))
+        deviance = self.columns["deviance"]
+        if "aic" in self.columns:  # The deviance is then that of the changed model.
+            change = np.abs(deviance - score.deviance)
+            return np.asarray(ratio(change, np.maximum(deviance, score.deviance)))
+        return np.asarray(ratio(deviance, deviance + score.deviance))
+
+    def _subject(self, row: int) -> Subject:
+        label, design = self._row_names[row], self.frames[0].design
+        if "model" in self.columns:
+            pair = [row - 1, row] if self.columns["df"][row] > 0 else [row, row - 1]
+            return _step_subject(
+                *((self._row_names[n], self.frames[n % len(self.frames)]) for n in pair)
+            )
+        if terms := [term for term in design.formula.terms if term.label == label]:
+            return term_subject(design, terms[0], self.fit.family == "gaussian")
+        name = quoted([label])
+        return Subject(name, name, f"{name} adds nothing", f"{name} improves the fit")
+
     def _field(self, name: str, values: Any) -> Field:
         if name == "statistic":
             return numbers(self.fit.own_score.test_name, values, decimals=2)
         if name == "deviance":
             return numbers(self.fit.deviance_name, values, digits=5)
         return FIELDS[name](values)
+
+
+def _step_subject(small: tuple[str, Frame], large: tuple[str, Frame]) -> Subject:
+    """How to speak of the step from one model to a larger one, each given by name and frame."""
+    inner, outer = (frame.design.formula.terms for _, frame in (small, large))
+    added = [term for term in outer if term not in inner]
+    start = quoted([small[0]])
+    step = f"moving from {start} to {quoted([large[0]])}"
+    if added and set(inner) <= set(outer):
+        step = f"adding {quoted(added)} to {start}"
+    columns = columns_of(node for term in added for node in term.variables)
+    return Subject(
+        step, f"the gain from {step}", f"{step} gains nothing", f"{step} improves the fit", columns
+    )

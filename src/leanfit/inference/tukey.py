@@ -14,6 +14,7 @@ from leanfit.inference.means import (
     squared_distances,
 )
 from leanfit.inference.pairwise import Pairwise, pairs, range_columns
+from leanfit.inference.study import columns_of, study_of
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.linear import LinearFit
 from leanfit.prose.model import textbook_caveat
@@ -40,6 +41,7 @@ def tukey(fit: Fit | KnowsMeans, term: str | None = None, level: float = 0.95) -
         notes.append(textbook_caveat(fit.chosen_by))
     warn(notes)
     adjustment, response = _adjustment(frame, chosen), quoted([frame.design.formula.response])
+    columns = columns_of(chosen.variables)
     return Pairwise(
         title=f"Tukey's comparisons for {chosen}".replace("`", ""),
         kind=fit.table_kind,
@@ -48,6 +50,11 @@ def tukey(fit: Fit | KnowsMeans, term: str | None = None, level: float = 0.95) -
         centres=found.means,
         columns=range_columns(found.estimate, std_error, max(compared, 2), found.df, alpha),
         alpha=alpha,
+        study=study_of(frame),
+        basis=fit,
+        factor=columns[0] if len(columns) == 1 else "",
+        causes=columns,
+        chosen_by=fit.chosen_by if isinstance(fit, Fit) else "",
         notes=tuple(notes),
         remark=f"{adjustment} {found.remark}".strip(),
     )
@@ -113,5 +120,7 @@ def _gap_notes(found: Differences) -> list[str]:
             "or the term is confounded with another."
         ]
     if not (found.std_error > 0).all():
-        return ["No residual variation is left to judge the differences by, so tests are missing."]
+        return [
+            "No residual variation is left to judge the differences by, so they have no errors."
+        ]
     return []
