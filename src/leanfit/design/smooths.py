@@ -13,6 +13,7 @@ from leanfit.formula import Formula
 from leanfit.formula.syntax import Call, Constant, Node, is_call
 from leanfit.numerics import thin_plate
 from leanfit.numerics.arrays import Floats
+from leanfit.numerics.threads import single_threaded_blas
 
 _LARGEST_K = 1_000
 
@@ -33,6 +34,11 @@ class Request(NamedTuple):
     def inputs(self) -> tuple[Node, ...]:
         return self.variables if self.by is None else (*self.variables, self.by)
 
+    def written(self, k: int) -> Call:
+        """The call with another `k`."""
+        by = () if self.by is None else (("by", self.by),)
+        return Call("s", self.variables, (("k", Constant(float(k))), *by))
+
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
@@ -49,6 +55,14 @@ class Smooth:
     def n_free(self) -> int:
         """How many of each curve's columns, which come first, are not penalised."""
         return self.basis.n_free + self.has_constant
+
+    @property
+    def most_k(self) -> int:
+        return min(self.n_distinct, _LARGEST_K)
+
+    @property
+    def can_grow(self) -> bool:
+        return self.request.k < self.most_k
 
     @property
     def curve_width(self) -> int:
@@ -138,7 +152,8 @@ def learn_smooth(call: Call, formula: Formula, column: Callable[[Node], Column])
         _points([_measured(node, column(node)) for node in request.variables])
     )
     _require_room(call, request, points)
-    basis = thin_plate.thin_plate(points, counts, request.k)
+    with single_threaded_blas():  # many small products run slower on BLAS's threads
+        basis = thin_plate.thin_plate(points, counts, request.k)
     if request.by is None:
         return Smooth(request, basis, len(counts))
     if not isinstance(by := column(request.by), Factor):
@@ -173,8 +188,7 @@ def _require_room(call: Call, request: Request, points: Floats) -> None:
     if count < request.k:
         noun = "distinct value" if n_variables == 1 else "distinct combination"
         if count > thin_plate.n_polynomials(n_variables):
-            smaller = (*((key, n) for key, n in call.keywords if key != "k"),)
-            fix = f"Write `{Call('s', call.arguments, (('k', Constant(float(count))), *smaller))}`"
+            fix = f"Write `{request.written(count)}`"
             fix += " or a lower `k`." if count > thin_plate.n_polynomials(n_variables) + 1 else "."
         else:
             fix = "That is too few for a curve: use an ordinary term."

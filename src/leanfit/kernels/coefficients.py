@@ -1,11 +1,12 @@
 """A table of coefficients, with the tests and intervals that their errors give."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from leanfit.kernels.scores import ratio
-from leanfit.numerics.arrays import Floats
+from leanfit.numerics.arrays import Floats, Numbers
 from leanfit.numerics.distributions import t_critical, t_two_sided
 
 
@@ -16,11 +17,11 @@ class Coefficients:
     names: list[str]
     estimate: Floats
     std_error: Floats
-    df: float  # infinite for z tests
+    df: Numbers  # infinite for z tests, and an array if each coefficient has its own
 
     @property
     def statistic_name(self) -> str:
-        return "z" if math.isinf(self.df) else "t"
+        return "z" if np.isinf(self.df).all() else "t"
 
     @property
     def statistic(self) -> Floats:
@@ -41,6 +42,7 @@ class Coefficients:
             "term": self.names,
             "estimate": self.estimate,
             "std_error": self.std_error,
+            **({"df": self.df} if np.ndim(self.df) else {}),
             "statistic": statistic,
             "p_value": t_two_sided(statistic, self.df),
             "conf_low": low,

@@ -44,7 +44,7 @@ def influence(residuals: Floats, leverage: Floats, dispersion: float, rank: int)
 
 @quiet
 def glm_influence(
-    deviance: Floats, pearson: Floats, leverage: Floats, dispersion: float | None, rank: int
+    deviance: Floats, pearson: Floats, leverage: Floats, dispersion: float | None, rank: float
 ) -> Influence:
     """From deviance and Pearson residuals, with Williams' (1987) one-step deletion residuals."""
     free, scale = slack(leverage), 1.0 if dispersion is None else dispersion

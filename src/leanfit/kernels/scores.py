@@ -122,6 +122,15 @@ class Test(NamedTuple):
     p_value: Numbers
 
 
+class FTest(NamedTuple):
+    """One F test, whose second df are its own."""
+
+    df: float
+    df_error: float
+    statistic: float
+    p_value: float
+
+
 def ratio(top: Numbers, bottom: Numbers) -> Numbers:
     """A quotient, or NaN where the divisor is not positive."""
     if isinstance(bottom, np.ndarray):

@@ -7,12 +7,14 @@ spline keeps only the leading eigenvectors of the radial functions' matrix.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
 
 from leanfit.numerics.arrays import Floats, Ints, quiet
+from leanfit.numerics.threads import in_parallel
 
 MOST_KNOTS = 2_000
 MOST_VARIABLES = 3
@@ -54,7 +56,13 @@ class Basis(ABC):
 
     def __call__(self, points: Floats) -> Floats:
         """A row for each function, and a column for each point."""
-        return self._at((points - self.origin) / self.unit)
+        values, points = np.empty((self.width, points.shape[1])), (points - self.origin) / self.unit
+
+        def fill(chunk: slice) -> None:
+            values[:, chunk] = self._at(points[:, chunk])
+
+        in_parallel(quiet(fill), _chunks(points.shape[1], _CHUNK_CELLS // self.width))
+        return values
 
     @property
     @abstractmethod
@@ -109,17 +117,16 @@ class _Radials(Basis):
     def _at(self, points: Floats) -> Floats:
         values = np.empty((self.width, points.shape[1]))
         values[: self.n_free] = _polynomials(points)[1:]
-        step = _CHUNK_CELLS // self.knots.shape[1]
-        for start in range(0, points.shape[1], step):
-            chunk = slice(start, start + step)
-            values[self.n_free :, chunk] = self.weights @ _radial(self.knots, points[:, chunk])
+        for chunk in _chunks(points.shape[1], _CHUNK_CELLS // self.knots.shape[1]):
+            radial = _radial(self.knots, points[:, chunk], self.unit)
+            values[self.n_free :, chunk] = self.weights @ radial
         values -= self.means[:, None]
         return values
 
     def centred(self, points: Floats, shares: Floats) -> "_Radials":
-        chunks = [slice(start, start + MOST_KNOTS) for start in range(0, len(shares), MOST_KNOTS)]
-        means = np.sum([self._at(points[:, chunk]) @ shares[chunk] for chunk in chunks], axis=0)
-        return replace(self, means=means)
+        chunks = _chunks(len(shares), MOST_KNOTS)
+        sums = in_parallel(lambda chunk: self._at(points[:, chunk]) @ shares[chunk], chunks)
+        return replace(self, means=np.sum(sums, axis=0))
 
 
 def thin_plate(points: Floats, counts: Ints, size: int) -> Basis:
@@ -131,12 +138,15 @@ def thin_plate(points: Floats, counts: Ints, size: int) -> Basis:
     n_free = n_polynomials(len(points)) - 1
     if len(points) == 1:
         x = knots[0]
-        weights = _bent(knots, size, lambda vector: _cubic_product(x, vector))
+        weights = _bent(knots, size, partial(_cubic_product, x))
         return _Cubics(origin, unit, knots, n_free, _pieces(x, weights)).centred(points, shares)
-    matrix = _radial(knots, knots)
-    weights = _bent(knots, size, lambda vector: matrix @ vector)
+    weights = _bent(knots, size, partial(np.matmul, _radial(knots, knots, unit)))
     basis = _Radials(origin, unit, knots, n_free, weights, np.zeros(n_free + len(weights)))
     return basis.centred(points, shares)
+
+
+def _chunks(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _order(n_variables: int) -> int:
@@ -161,32 +171,35 @@ def _thinned(points: Floats, most: int) -> Floats:
 
 
 @quiet
-def _radial(knots: Floats, points: Floats) -> Floats:
-    """r² log r in two variables and r³ in one or three, apart from a positive factor."""
-    squares = np.zeros((knots.shape[1], points.shape[1]))
-    for centres, values in zip(knots, points, strict=True):
-        gaps = centres[:, None] - values
-        squares += np.square(gaps, out=gaps)
-    squares *= np.log(np.maximum(squares, 1e-300)) if len(knots) == 2 else np.sqrt(squares)
+def _radial(knots: Floats, points: Floats, unit: float) -> Floats:
+    """r² log r in two variables and r³ in three, apart from a positive factor.
+
+    The logarithm is of the distance in the data's own units, on which the eigenvectors depend.
+    """
+    left = np.vstack([-2 * knots, np.square(knots).sum(axis=0), np.ones(knots.shape[1])])
+    right = np.vstack([points, np.ones(points.shape[1]), np.square(points).sum(axis=0)])
+    squares: Floats = left.T @ right
+    np.maximum(squares, 1e-100, out=squares)
+    squares *= np.log(squares) + 2 * np.log(unit) if len(knots) == 2 else np.sqrt(squares)
     return squares
 
 
-def _cubic_product(x: Floats, vector: Floats) -> Floats:
-    """The matrix of |x - x'|³ times a vector, by running sums over sorted x."""
-    sums = np.empty((4, len(x)))
-    sums[0] = vector
+def _cubic_product(x: Floats, vectors: Floats) -> Floats:
+    """The matrix of |x - x'|³ times some columns, by running sums over sorted x."""
+    sums = np.empty((4, *vectors.T.shape))
+    sums[0] = vectors.T
     for power in range(3):
         np.multiply(sums[power], x, out=sums[power + 1])
-    np.add.accumulate(sums, axis=1, out=sums)
-    sums -= sums[:, -1:] / 2
-    return np.asarray(2 * (((sums[0] * x - 3 * sums[1]) * x + 3 * sums[2]) * x - sums[3]))
+    np.add.accumulate(sums, axis=-1, out=sums)
+    sums -= sums[..., -1:] / 2
+    return np.asarray(2 * (((sums[0] * x - 3 * sums[1]) * x + 3 * sums[2]) * x - sums[3]).T)
 
 
 def _leading(knots: Floats, size: int, times: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
     """The eigenvalues of the radial matrix that are largest in size, and their vectors."""
     count = knots.shape[1]
     if count <= max(_DENSE_KNOTS, 4 * size):
-        values, vectors = np.linalg.eigh(_radial(knots, knots))
+        values, vectors = np.linalg.eigh(times(np.eye(count)))
         largest = np.argsort(-np.abs(values))[:size]
         return values[largest], vectors[:, largest]
     from scipy.sparse.linalg import LinearOperator, eigsh
