@@ -103,6 +103,11 @@ class Score:
     def adj_r_squared(self) -> Numbers:
         return 1 - (1 - self.r_squared) * ratio(self.n - self.intercept, self.df_residual)
 
+    @property
+    def floor(self) -> Numbers:
+        """The least deviance that any model within this one can have."""
+        return self.deviance
+
     def own_test(self, other: "Score") -> "Test | None":
         """The test against a nested model, for a kind that does not compare deviances."""
         return None

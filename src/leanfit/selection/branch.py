@@ -93,14 +93,14 @@ class Branching:
         free = free[np.lexsort((-deviances[free], ~is_aliased))]
         models = toggled(node.included, free)
         ledger.offer(models, ranks[free], deviances[free])
-        dropped = node.included ^ models
+        dropped, floors = node.included ^ models, scores.floor[0, free]
         fixed = self._hierarchy.closure(np.logical_or.accumulate(dropped) ^ dropped)
         loose = node.loose & models & ~fixed
         high = ledger.size_of(models, ranks[free])
         low = high - loose @ ledger.term_sizes(most_columns(self._scorer.design))
         is_open = loose.any(axis=1) & ((models ^ loose).sum(axis=1) <= ledger.max_terms)
         return [
-            _Node(models[i], loose[i], deviances[free[i]], low[i], high[i])
+            _Node(models[i], loose[i], floors[i], low[i], high[i])
             if _spans_its_submodels(self._scorer.design, models[i], loose[i])
             else _Node(models[i], loose[i], node.deviance, low[i], node.high)
             for i in np.flatnonzero(is_open)

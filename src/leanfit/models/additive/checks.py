@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from leanfit.diagnostics.collinearity import collinearity
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import number
 from leanfit.errors import quoted
-from leanfit.kernels.association import variance_inflation
 from leanfit.models.additive.model import AdditiveModel
 from leanfit.models.checks import generalised
 from leanfit.models.checks.predictors import basic_terms
@@ -48,13 +45,8 @@ def _basis_size(fit: AdditiveModel) -> Finding:
 
 
 def _concurvity(fit: AdditiveModel, plain: Finding) -> Finding:
-    """The VIF under the penalty, for each df that a term uses and not for each of its columns."""
     if plain.verdict == "unchecked":
         return plain
-    design, names = fit.frame.design, fit.terms
-    basic = basic_terms(design.formula)
-    found = variance_inflation(fit.solution.triangle, design.owners, basic)
-    edf = np.bincount(design.owners + 1, fit.posterior.edf[:-1])[1:]
-    aliased = [names[term] for term in fit.aliased_terms]
-    found = found._replace(df=np.maximum(np.rint(edf[basic]), 1).astype(np.intp))
+    names, basic = fit.terms, basic_terms(fit.frame.design.formula)
+    aliased, found = [names[term] for term in fit.aliased_terms], fit.inflation(basic)
     return collinearity([names[term] for term in basic], found, aliased, len(basic) < len(names))

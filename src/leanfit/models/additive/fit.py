@@ -95,7 +95,7 @@ class AdditiveFit(AdditiveModel):
 
     def glance(self) -> NativeTable:
         """One row. `edf` counts the ordinary coefficients too, and AIC charges a little more."""
-        score, test = self.own_score, self.overall_test
+        score, test = self.shown_score, self.overall_test
         shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
         plain = {"sigma": np.sqrt(self.dispersion), "r_squared": score.r_squared}
         return self._row(

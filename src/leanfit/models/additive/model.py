@@ -10,6 +10,7 @@ import numpy as np
 from leanfit.design import Frame
 from leanfit.errors import LeanfitError, quoted, suggestion
 from leanfit.formula import Term
+from leanfit.kernels.association import Inflation, variance_inflation
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.dispersion import Dispersion, dispersion_test
 from leanfit.kernels.influence import Influence, glm_influence
@@ -262,15 +263,24 @@ class AdditiveModel(GeneralisedFit):
         score = self.score_at(round(self.posterior.aic_df, 6), self._deviance)
         return AdditiveScore(**vars(score), edf=self.edf, evidence=self.evidence)
 
+    @property
+    def shown_score(self) -> Score:
+        """With the null deviance at this fit's own theta."""
+        return self._shown_score
+
+    def inflation(self, terms: Sequence[int]) -> Inflation:
+        """The VIFs under the penalty, for each df that a term uses and not for each column."""
+        owners = self.frame.design.owners
+        found = variance_inflation(self.solution.triangle, owners, terms)
+        edf = np.bincount(owners + 1, self.posterior.edf[:-1])[1:][list(terms)]
+        return found._replace(df=np.clip(np.rint(edf), found.df > 0, found.df).astype(np.intp))
+
     def score(self, terms: Terms) -> Score:
         positions = tuple(self.frame.design.formula.find(terms))
         if len(positions) == len(self.terms):
             return self.own_score
         if positions not in self._scores:
-            score = self._submodel(positions).own_score
-            if self._family.is_quasi:  # its criteria need one dispersion for all the models
-                score = replace(score, log_lik=self.score_at(score.rank, score.deviance).log_lik)
-            self._scores[positions] = score
+            self._scores[positions] = self._on_own_scale(self._submodel(positions).own_score)
         return self._scores[positions]
 
     def scorer(self, fits: Sequence[Self] = ()) -> Scorer:
@@ -295,6 +305,15 @@ class AdditiveModel(GeneralisedFit):
     def _submodel(self, positions: Sequence[int]) -> Self:
         return self.fit_to(self.frame.keeping(positions))
 
+    def _on_own_scale(self, score: Score) -> Score:
+        """A submodel's score, with the dispersion or theta that all the criteria share."""
+        if self._family.is_quasi:
+            return replace(score, log_lik=self.score_at(score.rank, score.deviance).log_lik)
+        if not self._estimates_theta:
+            return score
+        deviance = self._deviance + 2 * (self.own_score.log_lik - score.log_lik)
+        return replace(score, deviance=deviance, null_deviance=self._baseline)
+
     def _named(self, std_error: Floats) -> Coefficients:
         table = super()._named(std_error)
         return table if self._family.known_dispersion else replace(table, df=self.df_residual)
@@ -310,10 +329,6 @@ class AdditiveModel(GeneralisedFit):
     def _deviance(self) -> Numbers:
         is_exact = self.solution.is_perfect and not self._family.known_dispersion
         return 0.0 if is_exact or self.estimate.is_wholly_separated else self.estimate.deviance
-
-    @property
-    def _baseline(self) -> float:
-        return self.null_deviance
 
     @cached_property
     def _scores(self) -> dict[tuple[int, ...], Score]:

@@ -65,6 +65,11 @@ class AdditiveScore(Score):
     def df_residual(self) -> Numbers:
         return self.n - self.edf
 
+    @property
+    def floor(self) -> Numbers:
+        """Without a term the other curves may bend more, and so fit better."""
+        return np.full(np.shape(self.deviance), -np.inf)
+
     def own_test(self, other: Score) -> Test | None:
         if not isinstance(other, AdditiveScore):
             return None

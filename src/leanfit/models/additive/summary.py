@@ -108,7 +108,7 @@ def _strength(shape: Shape) -> tuple[bool, float, float]:
 def _explained(fit: AdditiveModel, reading: Reading) -> str:
     if fit.is_least_squares:
         return variation_sentence(fit.frame, fit.own_score, reading.voice)
-    return deviance_sentence(fit.own_score) if fit.terms else "The model has no predictors."
+    return deviance_sentence(fit.shown_score) if fit.terms else "The model has no predictors."
 
 
 def _setting(fit: AdditiveModel) -> str:
@@ -136,7 +136,7 @@ def _smooth_grid(fit: AdditiveModel) -> Grid:
 
 
 def _facts(fit: AdditiveModel) -> Facts:
-    score, is_plain = fit.own_score, fit.is_least_squares
+    score, is_plain = fit.shown_score, fit.is_least_squares
     has_dispersion = not (is_plain or score.known_dispersion)
     return Facts(
         {
