@@ -124,9 +124,10 @@ def standard(fit: Fit, *, seed: int = 0) -> Picture:
     subject, reading = "in row order", "Runs in the last panel suggest dependence."
     if isinstance(fit, Regression):
         # In a balanced design every row has the same leverage, so that axis would show nothing.
-        is_balanced = np.ptp(fit.leverage) < 1e-8
-        last = shown.cooks if is_balanced else shown.leverage
-        subject = "as Cook's distances" if is_balanced else "against leverage"
+        # With random terms, leverage and residual do not give the Cook's distance.
+        is_by_row = bool(fit.frame.design.formula.random) or np.ptp(fit.leverage) < 1e-8
+        last = shown.cooks if is_by_row else shown.leverage
+        subject = "as Cook's distances" if is_by_row else "against leverage"
         reading = "A row with a Cook's distance above 0.5 moves the fit by itself."
     return Picture(
         _figure([shown.against_fitted, shown.quantiles, shown.spread, last]),

@@ -60,6 +60,14 @@ REGRESSION_VIEWS: dict[str, View] = {
     "added": Deferred("coefficients", "added"),
 }
 GLM_VIEWS = REGRESSION_VIEWS | CALIBRATION_VIEWS
+MIXED_VIEWS: dict[str, View] = {
+    **RESIDUAL_VIEWS,
+    **CURVE_VIEWS,
+    **COEFFICIENT_VIEWS,
+    "influence": Deferred("groups", "influence"),
+    "groups": Deferred("groups", "group_lines"),
+    "group_effects": Deferred("groups", "group_effects"),
+}
 
 
 def mcheck(fit: Fit) -> "Figure":

@@ -52,6 +52,12 @@ class Grouping:
         parents[self.codes] = other.codes
         return parents if np.array_equal(parents[self.codes], other.codes) else None
 
+    def varies(self, values: Floats | Ints) -> bool:
+        """Whether two rows of any one level have different values."""
+        own = np.zeros(self.n_levels)
+        own[self.codes] = values
+        return bool((own[self.codes] != values).any())
+
     def sparse(self) -> Any:
         """Z: a column for each effect and level, with the levels varying fastest."""
         from scipy.sparse import csr_array
@@ -65,7 +71,7 @@ class Grouping:
 def level_sums(values: Floats, codes: Ints, n_levels: int) -> Floats:
     """Sum the last axis within levels."""
     sums = [np.bincount(codes, row, n_levels) for row in values.reshape(-1, len(codes))]
-    return np.array(sums).reshape(*values.shape[:-1], n_levels)
+    return np.array(sums, dtype=float).reshape(*values.shape[:-1], n_levels)
 
 
 def slices(sizes: Sequence[int]) -> list[slice]:

@@ -1,6 +1,6 @@
 """One pass over the rows, to the cross-products that the likelihood needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -30,12 +30,12 @@ class Products(NamedTuple):
 def cross_products(
     source: RowSource,
     shift: Floats,
-    basis: Floats,
+    columns_of: Callable[[Block], Floats],
     groupings: Sequence[Grouping],
     weights: Floats | None,
 ) -> Products:
-    """The rows of `basis` combine the source's shifted columns into those to be used."""
-    fixed, links = _with_fixed(source, shift, basis, groupings)
+    """`columns_of` gives a block's fixed columns, and last its response."""
+    fixed, links = _with_fixed(source, shift, columns_of, groupings)
     order = sorted(range(len(groupings)), key=lambda n: -groupings[n].n_levels)
     parents = [groupings[fine].parents_in(groupings[coarse]) for fine, coarse in pairwise(order)]
     if all(each is not None for each in parents):
@@ -51,19 +51,24 @@ def cross_products(
 
 
 def _with_fixed(
-    source: RowSource, shift: Floats, basis: Floats, groupings: Sequence[Grouping]
+    source: RowSource,
+    shift: Floats,
+    columns_of: Callable[[Block], Floats],
+    groupings: Sequence[Grouping],
 ) -> tuple[Floats, list[Floats]]:
     """The fixed columns and the response, times themselves and times each grouping's effects."""
 
     def measure(block: Block) -> Floats:
-        columns = block.combine(basis)
+        columns = columns_of(block)
         weighted = _weighted(columns, block.weights)
-        links = [g.taking(block.rows).products(weighted).reshape(len(basis), -1) for g in groupings]
+        links = [
+            g.taking(block.rows).products(weighted).reshape(-1, g.n_effects) for g in groupings
+        ]
         return np.concatenate([weighted @ columns.T, *links], axis=1)
 
     sums = total(source, shift, measure, full_width=True)
-    fixed, *links = (sums[:, at] for at in slices([len(basis), *(g.n_effects for g in groupings)]))
-    shapes = [(len(basis), g.width, g.n_levels) for g in groupings]
+    fixed, *links = (sums[:, at] for at in slices([len(sums), *(g.n_effects for g in groupings)]))
+    shapes = [(len(sums), g.width, g.n_levels) for g in groupings]
     return fixed, [np.ascontiguousarray(a).reshape(s) for a, s in zip(links, shapes, strict=True)]
 
 

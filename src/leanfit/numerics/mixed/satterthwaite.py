@@ -1,5 +1,6 @@
 """Degrees of freedom by Satterthwaite's method, as Kuznetsova and others (2017) set it out."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,19 @@ class Satterthwaite(NamedTuple):
 
     # How the estimates' covariance moves with each independent error in the variance parameters.
     slopes: Floats
-    df_error: int  # were those parameters known
+    errors: Floats  # those errors, one to a row, each of variance 2
+    df_error: int  # were the parameters known
 
-    @quiet
     def df(self, contrasts: Floats) -> Floats:
         """For the t test of each contrast."""
-        variance = np.square(contrasts).sum(axis=1)
-        doubt = sum(np.square((contrasts @ s * contrasts).sum(axis=1)) for s in self.slopes)
-        return np.asarray(1 / (doubt / variance**2 + 1 / self.df_error))
+        changes = [(contrasts @ slope * contrasts).sum(axis=1) for slope in self.slopes]
+        return self.matched(np.square(contrasts).sum(axis=1), changes)
+
+    @quiet
+    def matched(self, variance: Floats, changes: Iterable[Floats]) -> Floats:
+        """Those of a chi-square that is as uncertain as a variance that changes so."""
+        doubt = sum(np.square(np.where(variance > 0, each / variance, 0.0)) for each in changes)
+        return np.asarray(1 / (doubt + np.full(len(variance), 1 / self.df_error)))
 
     def joint_df(self, contrasts: Floats) -> float:
         """For the F test of all the contrasts, by matching its mean (Fai and Cornelius 1996)."""
@@ -51,4 +57,4 @@ def satterthwaite(point: Point) -> Satterthwaite:
     sizes, axes = np.linalg.eigh(np.nan_to_num(curvature + curvature.T) / 2)
     is_curved = sizes > FLAT * max(sizes[-1], 1.0)
     errors = (axes[:, is_curved] / np.sqrt(sizes[is_curved])).T
-    return Satterthwaite(np.tensordot(errors, slopes, 1), model.df)
+    return Satterthwaite(np.tensordot(errors, slopes, 1), errors * units, model.df)

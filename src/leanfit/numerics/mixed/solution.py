@@ -1,6 +1,6 @@
 """Fit a linear mixed model, and read its estimates and their uncertainty."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from leanfit.numerics.mixed.likelihood import Likelihood, Point, Shape
 from leanfit.numerics.mixed.posterior import Posterior
 from leanfit.numerics.mixed.products import cross_products
 from leanfit.numerics.mixed.satterthwaite import Satterthwaite, satterthwaite
-from leanfit.numerics.mixed.search import SINGULAR, minimise
+from leanfit.numerics.mixed.search import SINGULAR, minimise, natural_units
 from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.solution import Solution, solve
 from leanfit.numerics.triangle import inverse, triangular
@@ -24,6 +24,7 @@ _Item = TypeVar("_Item")
 
 # Cross-products keep too few digits of residuals that are this share of those of least squares.
 _LEAST_RESIDUAL = 3e-7
+_NUDGE = 1e-5
 
 
 def solve_mixed(
@@ -51,7 +52,8 @@ def solve_mixed(
     # On orthonormal columns, neither the cross-products nor the search depend on units.
     basis = np.vstack([ordinary.whitener, ordinary.to_residual / ordinary.factor[-1, -1]])
     bases = [_basis(grouping, weights) for grouping in groupings]
-    products = cross_products(source, ordinary.shift, basis, _rebased(groupings, bases), weights)
+    rebased = rebase(groupings, bases)
+    products = cross_products(source, ordinary.shift, lambda b: b.combine(basis), rebased, weights)
     shapes = [Shape(groupings[n].n_levels, groupings[n].sizes) for n in products.order]
     likelihood = Likelihood(products, shapes, source.n_rows, is_restricted)
     first = None
@@ -151,24 +153,38 @@ class MixedSolution:
 
     def unit_variance(self, source: RowSource, rows: Sequence[Grouping]) -> Floats:
         """The error of each row's estimate, fixed and known random effects together, over σ²."""
-        rebased = _rebased(rows, self.bases)
-        ordered = [rebased[n] for n in self.point.likelihood.products.order]
-        modes = self.point.modes(inverse(self.point.fixed_factor).T[:-1])
+        return self.fixed_variance(source, rows) + self._posterior.variance(self.ordered(rows))
 
-        def from_fixed(block: Block) -> Floats:
-            # A known level's effects make up for part of any error in the fixed effects.
+    def fixed_variance(self, source: RowSource, rows: Sequence[Grouping]) -> Floats:
+        """The part of that from the fixed effects, for some of which a known level makes up."""
+        ordered, modes = self.ordered(rows), self.point.modes(inverse(self.point.fixed_factor).T)
+
+        def measure(block: Block) -> Floats:
             left = block.combine(self.fixed.whitener)
             for grouping, each in zip(ordered, modes, strict=True):
-                left -= grouping.taking(block.rows).combine(each)
+                left -= grouping.taking(block.rows).combine(each[:-1])
             return np.asarray(np.square(left).sum(axis=0))
 
-        variance = per_row(source, self.fixed.shift, from_fixed, full_width=True)
-        return variance + self._posterior.variance(ordered)
+        return per_row(source, self.fixed.shift, measure, full_width=True)
+
+    def df_of(self, variance_of: Callable[["MixedSolution"], Floats]) -> Floats:
+        """Satterthwaite's df for any variances that follow from a solution."""
+        own, point, changes = variance_of(self), self.point, []
+        for error in self.satterthwaite.errors:
+            step = _NUDGE / np.abs(error / natural_units(point)).max()
+            near = replace(self, point=point.likelihood.at(point.parameters + step * error))
+            changes.append((variance_of(near) - own) / step)
+        return self.satterthwaite.matched(own, changes)
 
     def unit_spreads(self, rows: Sequence[Grouping]) -> Floats:
         """For each grouping and row, the variance that a level drawn at random adds, over σ²."""
         pairs = zip(rows, self.relative_covariances, strict=True)
         return np.array([(covariance @ g.columns * g.columns).sum(0) for g, covariance in pairs])
+
+    def ordered(self, rows: Sequence[Grouping]) -> list[Grouping]:
+        """Some rows' groupings in the likelihood's order and scale."""
+        rebased = rebase(rows, self.bases)
+        return [rebased[n] for n in self.point.likelihood.products.order]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "_posterior"}
@@ -201,7 +217,7 @@ def _basis(grouping: Grouping, weights: Floats | None) -> Floats:
     return basis
 
 
-def _rebased(groupings: Sequence[Grouping], bases: Sequence[Floats]) -> list[Grouping]:
+def rebase(groupings: Sequence[Grouping], bases: Sequence[Floats]) -> list[Grouping]:
     return [replace(g, columns=b @ g.columns) for g, b in zip(groupings, bases, strict=True)]
 
 
