@@ -97,6 +97,19 @@ class Fit(Checkable):
         """The positions of the terms that have an aliased column."""
         return []
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The response's levels, if `observed` and `expected` give positions among them."""
+        return ()
+
+    def refusal(self, verb: str) -> str:
+        """Why a public function has no meaning for this kind of fit, or "" if it has one."""
+        return ""
+
+    def is_nested(self, small: "Fit", large: "Fit") -> bool | None:
+        """Whether one is a special case of the other, if their terms cannot tell."""
+        return None
+
     @recorded
     def update(self, change: str) -> Self:
         """Fit a changed formula, such as `". ~ . - a:b"`, to the same rows."""
@@ -146,6 +159,11 @@ class Fit(Checkable):
     @abstractmethod
     def own_score(self) -> Score:
         """The score of the model with all its terms."""
+
+    @property
+    def shown_score(self) -> Score:
+        """The score that the summary quotes, whose null model may differ from a search's."""
+        return self.own_score
 
     def score(self, terms: Terms) -> Score:
         """The score of the submodel with these terms, on the same rows."""
@@ -235,6 +253,8 @@ class Fit(Checkable):
 def require_fit(value: Any, verb: str) -> Fit:
     """Return `value` if it is a fitted model."""
     if isinstance(value, Fit):
+        if reason := value.refusal(verb):
+            raise LeanfitError(reason)
         return value
     has_model = isinstance(getattr(value, "model", None), Fit)
     if isinstance(value, Result) and not has_model:

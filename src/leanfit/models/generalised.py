@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class GeneralisedModel(Regression):
     outcome: Outcome
     estimate: Estimate
     firth: bool
+
+    offers_firth: ClassVar[bool] = True
 
     @classmethod
     def assemble(

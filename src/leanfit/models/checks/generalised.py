@@ -207,7 +207,7 @@ def _size(fit: GeneralisedFit) -> Finding:
 
 def _firth_advice(fit: GeneralisedFit) -> str:
     problem = fit.estimate.problem
-    is_open = takes_firth(problem.family, problem.link) and not fit.firth
+    is_open = fit.offers_firth and takes_firth(problem.family, problem.link) and not fit.firth
     return "`firth=True` keeps the estimates finite and less biased." * is_open
 
 
