@@ -44,7 +44,7 @@ def test_a_missing_square_is_found_and_mended(family):
     table = table_of(lambda rng, x, z: SOUND[family](rng, x + z - 0.6 * z**2), 1_000)
     linearity = found("y ~ x + z", table, family)["linearity"]
     assert linearity.verdict == "problem"
-    assert linearity.advice == "Try `y ~ x + z + I(z^2)`, which passes this check."
+    assert linearity.advice == "Try `y ~ x + z + I(z^2)`, which mends this."
 
 
 def test_overdispersion_names_a_family_that_mends_it():

@@ -46,7 +46,7 @@ def test_disagreement_is_put_down_to_correlation_only_where_there_is_some():
     assert "disagree about `cyl`, `hp`, `qsec` and `am`" in story
     assert "stand in for each other, as may happen with `cyl` and `wt` (|r| = 0.78)" in story
     story = lf.select(random_fit(200, 12, effect=1, seed=1)).story()
-    assert "not strongly correlated" in story
+    assert "not down to correlation" in story
     assert "stand in" not in story
     assert "chose the same terms" in lf.select(lf.lm("Fertility ~ .", data("swiss"))).story()
 

@@ -283,15 +283,19 @@ class Story(Checkable):
             *conclusion(PLAIN, rows, alpha), NO_PROOF * is_open, self._interaction_caution(PLAIN)
         )
         ending, each = ("is", "") if one else ("es", " for each term")
-        return [
-            Paragraph(f"1. Null hypothes{ending}: {'; '.join(nulls)}."),
-            Paragraph(f"2. Alternative hypothes{ending}: {'; '.join(alternatives)}."),
-            Paragraph(f"3. Rejection level: {alpha:g}{each}."),
-            Paragraph(f"4. Test statistic: F{each}, with its critical value and p."),
-            Grid(tests, footnote=key),
-            Paragraph(f"5. Decision: reject a null hypothesis where p is at or below {alpha:g}."),
-            Paragraph(f"6. Conclusion: {found[0].lower()}{found[1:]}"),
+        before = [
+            f"1. Null hypothes{ending}: {'; '.join(nulls)}.",
+            f"2. Alternative hypothes{ending}: {'; '.join(alternatives)}.",
+            f"3. Rejection level: {alpha:g}{each}.",
+            f"4. Test statistic: F{each}, with its critical value and p.",
         ]
+        after = [
+            f"5. Decision: reject a null hypothesis where p is at or below {alpha:g}.",
+            f"6. Conclusion: {found[0].lower()}{found[1:]}",
+        ]
+        blocks: list[Block] = [Paragraph(stage, is_test=True) for stage in (*before, *after)]
+        blocks.insert(len(before), Grid(tests, footnote=key, is_test=True))
+        return blocks
 
     def _interaction_caution(self, voice: Voice) -> str:
         verdicts, design = self._verdicts(), self.frame.design

@@ -185,9 +185,10 @@ class HypothesisTest(Checkable):
     def stage_blocks(self) -> list[Block]:
         """The six stages, and the estimates."""
         null, alternative = self.hypotheses()
-        texts = six_stages(null, alternative, self.finding(), self.question, self.test)
-        texts.append(sentences(*(f"{capital(text)}." for text in self._measure_texts())))
-        return [Paragraph(text) for text in texts if text]
+        stages = six_stages(null, alternative, self.finding(), self.question, self.test)
+        measures = sentences(*(f"{capital(text)}." for text in self._measure_texts()))
+        blocks: list[Block] = [Paragraph(stage, is_test=True) for stage in stages]
+        return blocks + [Paragraph(measures)] * bool(measures)
 
     def blocks(self) -> list[Block]:
         return [*self.body(), *closing_blocks(self, self.write_up())]

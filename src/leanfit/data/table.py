@@ -19,6 +19,7 @@ NativeTable: TypeAlias = Any
 # A result's columns. In an array of floats, NaN becomes null.
 Columns: TypeAlias = Mapping[str, NDArray[Any] | Sequence[Any]]
 
+ROW_NAMES = "row_name"  # what the reader calls an unnamed first column, as R writes one
 _THREADED_ROWS = 100_000
 
 
@@ -68,7 +69,9 @@ class Table(ABC):
         return f"No column `{name}`. {suggestion(name, self.names)}".strip()
 
     def row_label(self, position: int) -> str:
-        """How the user knows a row: by its index in pandas, or else counting from 1."""
+        """How the user knows a row: by its index or its name, or else counting from 1."""
+        if self.names[:1] == (ROW_NAMES,) and (name := self.native[ROW_NAMES][position]):
+            return str(name)
         return str(position + 1)
 
     def require_unchanged(self) -> None:

@@ -44,7 +44,8 @@ def collinearity(
     if others := [names[term] for term in order[1:].tolist() if values[term] >= limit]:
         evidence += f" It is also {limit:.0f} or more for {quoted(others, most=5)}."
     advice = (
-        f"Overlap makes that term's standard error {number(largest**0.5, 2)} times as large, "
-        "but does not harm predictions. Drop or combine predictors that measure the same thing."
+        f"Overlap multiplies the standard error of {quoted([names[order[0]]])} by "
+        f"{number(largest**0.5, 2)}, but does not harm predictions. "
+        "Drop or combine predictors that measure the same thing."
     )
     return finding._replace(verdict=verdict, evidence=evidence, advice=advice)

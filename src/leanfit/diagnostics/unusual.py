@@ -19,7 +19,7 @@ _GROSS = 10  # a studentized residual that deserves a look however many rows the
 _NOTABLE_COOK, _SERIOUS_COOK, _GROSS_COOK = 0.5, 1.0, 10.0
 _SMALL_SAMPLE = 16  # rows, towards which the first of those rises to the second
 _HIGH_LEVERAGE, _TIMES_MEAN = 0.5, 3
-_LOOK = "Check the data there, but drop a row only for a reason beyond its values."
+_LOOK = "Look for an error in the data, but drop a row only for a reason beyond its values."
 
 
 class Rows(NamedTuple):
@@ -133,7 +133,7 @@ def influence(rows: Rows) -> Finding:
             f"{rows.named(flagged)} {pull} hard on the fit, with a Cook's distance {reach} "
             f"{number(largest, 2)}."
         ),
-        advice=f"Check the data there. If they are right, report the fit with and without {it}.",
+        advice=f"Look for an error. If there is none, report the fit with and without {it}.",
         details=rows.details(flagged),
     )
 

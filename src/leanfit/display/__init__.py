@@ -33,6 +33,7 @@ from leanfit.display.pages import require_page_format, write_page
 from leanfit.display.tables import to_csv, to_grid
 from leanfit.display.terminal import show, to_text
 from leanfit.display.text import printable
+from leanfit.display.untested import without_tests
 
 __all__ = [
     "STARS_LEGEND",
@@ -66,6 +67,7 @@ __all__ = [
     "to_grid",
     "to_html",
     "to_text",
+    "without_tests",
     "write_page",
     "write_whole",
 ]

@@ -22,6 +22,7 @@ class Paragraph:
     """Sentences. Text between backquotes is a name, which a page sets in a fixed font."""
 
     text: str
+    is_test: bool = False  # a step in a test of a hypothesis
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Field:
     cells: Sequence[str]
     numeric: bool = True  # numbers align right and never wrap
     is_prose: bool = False  # each cell is written as a paragraph is
+    is_test: bool = False  # p-values, or marks that stand for them
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Grid:
     fields: Sequence[Field]
     caption: str = ""
     footnote: str = ""
+    is_test: bool = False  # it has no use without its p-values
 
 
 @dataclass(frozen=True)

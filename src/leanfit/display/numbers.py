@@ -66,7 +66,7 @@ def counts(header: str, values: Iterable[Value]) -> Field:
 
 
 def p_values(header: str, values: Iterable[Value]) -> Field:
-    return Field(header, tuple(p_value(p) for p in values))
+    return Field(header, tuple(p_value(p) for p in values), is_test=True)
 
 
 def percents(header: str, values: Iterable[Value], decimals: int = 1) -> Field:
@@ -76,7 +76,7 @@ def percents(header: str, values: Iterable[Value], decimals: int = 1) -> Field:
 def stars(p_values: Iterable[Value]) -> Field:
     """R's significance codes, which `STARS_LEGEND` explains."""
     codes = (next((code for cut, code in _STARS if _float(p) < cut), "") for p in p_values)
-    return Field("", tuple(codes), numeric=False)
+    return Field("", tuple(codes), numeric=False, is_test=True)
 
 
 def labels(header: str, texts: Iterable[object]) -> Field:

@@ -68,10 +68,12 @@ def dominance_limits(r: float, variance: float, tail: float) -> tuple[float, flo
 
 
 def _polished(root: float, chance: float, cumulative: Callable[[float], float]) -> float:
-    """One Newton step, as SciPy's inverses of the noncentral distributions have four decimals."""
-    step, here = 1e-4 * (1 + abs(root) ** 0.5), float(cumulative(root))
-    slope = (float(cumulative(root + step)) - here) / step
-    return float(root - (here - chance) / slope) if slope < 0 else float(root)
+    """Two Newton steps, as SciPy's inverses of the noncentral distributions have few digits."""
+    for _ in range(2):
+        step, here = 1e-4 * (1 + abs(root) ** 0.5), float(cumulative(root))
+        slope = (float(cumulative(root + step)) - here) / step
+        root -= (here - chance) / slope if slope < 0 else 0
+    return float(root)
 
 
 def _root_limits(t: float, df: float, tail: float) -> tuple[float, float]:

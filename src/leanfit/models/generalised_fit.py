@@ -150,7 +150,7 @@ class GeneralisedFit(GeneralisedModel):
 
     def glance(self) -> NativeTable:
         """One row: the deviances, the test of all terms, the criteria and the convergence."""
-        score, test = self._shown_score, self.overall_test
+        score, test = self.shown_score, self.overall_test
         shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
         return self._row(
             n=score.n,
@@ -275,7 +275,7 @@ class GeneralisedFit(GeneralisedModel):
         return test if np.isfinite(null.deviance) else Test(test.df, np.nan, np.nan)
 
     @property
-    def _shown_score(self) -> Score:
+    def shown_score(self) -> Score:
         return replace(self.own_score, null_deviance=self.null_deviance)
 
     def _open_rows(self, new: Frame) -> Bools:
@@ -326,7 +326,7 @@ class GeneralisedFit(GeneralisedModel):
             link=self.link,
             event=self.outcome.event_phrase if isinstance(self._family, Binomial) else "",
             coefficients=self.coefficients,
-            score=self._shown_score,
+            score=self.shown_score,
             overall=self.overall_test,
             dispersion=self.dispersion,
             theta=self.theta,

@@ -1,6 +1,7 @@
 """Wording that every kind of model shares: its rows, equation and coefficients."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,11 +38,11 @@ def rows_used(frame: Frame) -> str:
     places = [f"{count:,} in `{name}`" for name, count in gaps]
     if len(places) > 3:
         places[2:] = [f"some in {len(places) - 2:,} other columns"]
-    where = listing(places)
+    where = f"in `{gaps[0][0]}`" if len(gaps) == 1 else f"({listing(places)})"
     reasons = {
         "outside the subset": left_out.by_subset,
         "of weight zero": left_out.zero_weight,
-        f"with missing values ({where})": left_out.missing,
+        f"with missing values {where}": left_out.missing,
     }
     why = listing(f"{count:,} {reason}" for reason, count in reasons.items() if count)
     used = f"Rows used: {frame.n_rows:,} of {n_rows:,}{weighted}."
@@ -52,7 +53,9 @@ def without_rows(blocks: Iterable[Block], frame: Frame) -> list[Block]:
     """A summary less its count of rows, which a report gives in a section of its own."""
     rows = rows_used(frame)
     shortened = (
-        Paragraph(block.text.removesuffix(rows).strip()) if isinstance(block, Paragraph) else block
+        replace(block, text=" ".join(filter(None, map(str.strip, block.text.split(rows)))))
+        if isinstance(block, Paragraph)
+        else block
         for block in blocks
     )
     return [block for block in shortened if block != Paragraph("")]
@@ -129,6 +132,6 @@ def coefficient_grid(frame: Frame, table: Coefficients, chosen_by: str) -> Grid:
     ]
     caption, footnotes = "Coefficients", [STARS_LEGEND, baselines(frame)]
     if chosen_by:
-        caption = "Coefficients, with textbook p-values that ignore the search"
+        caption = "Coefficients, with textbook figures that ignore the search"
         footnotes.append(textbook_caveat(chosen_by))
     return Grid(fields, caption, "\n".join(filter(None, footnotes)))

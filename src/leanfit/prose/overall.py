@@ -81,7 +81,8 @@ def search_remark(chosen_by: str) -> str:
     """Why the effects of a chosen model have no intervals."""
     return (
         f"These terms came from {chosen_by} on the same rows, so the model's own figures tend "
-        "to look too strong. They describe it, and any claim should rest on `inference()`."
+        "to look too strong. They describe it. Claims should rest on the tests that allow for "
+        "the search (`inference()`)."
     )
 
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from leanfit.data.provenance import Source
 from leanfit.design import Frame
-from leanfit.display import Block, Heading, Note, Paragraph
+from leanfit.display import Block, Heading, Note, Paragraph, without_tests
 from leanfit.errors import LeanfitError, listing
 from leanfit.explore.overview import overview
 from leanfit.models.fit import Fit
+from leanfit.prose.model import without_rows
 from leanfit.prose.voice import Voice
 from leanfit.reporting.rows import about_rows, about_sources
 from leanfit.results import Checks, Result
 from leanfit.selection.selection import Selection
-from leanfit.selection.validation import cross_validate
+from leanfit.selection.validation import Validation, validated
 
 Section: TypeAlias = tuple[str, Sequence[Block]]
 
@@ -46,11 +48,19 @@ class Analysis:
     def lead(self) -> list[Block]:
         """The answer, and at once whatever puts it in doubt."""
         notes = map(Note, self.result.notes)
-        return [*self.result.headline(self.voice), *self._verdict(), *notes]
+        validation = self._validation
+        accuracy = validation.headline(self.voice) if isinstance(validation, Validation) else []
+        return [*self.result.headline(self.voice), *accuracy, *self._verdict(), *notes]
 
     def sections(self) -> Iterator[Section]:
-        result, model, frame = self.result, self.model, self.frame
+        frame = self.frame
         yield "The data", [*about_sources(self.sources), *(about_rows(frame) if frame else [])]
+        for name, blocks in self._findings():
+            blocks = without_rows(blocks, frame) if frame else blocks
+            yield name, blocks if self.voice.tests else without_tests(blocks)
+
+    def _findings(self) -> Iterator[Section]:
+        result, model, frame = self.result, self.model, self.frame
         if frame:
             yield "A first look", overview(frame)
         if isinstance(result, Selection):
@@ -63,17 +73,19 @@ class Analysis:
             yield "What it means", self._meaning()
         if self.checks:
             pictures = self.checks.subject.check_pictures()
-            yield "Checks", [*_untitled(self.checks.blocks()), *pictures]
-        if isinstance(result, Fit | Selection):
-            yield "Accuracy on unseen rows", self._validation(result)
+            yield "Checks", [*_untitled(self.checks.blocks(self.voice)), *pictures]
+        yield "Accuracy on unseen rows", self._accuracy()
         yield "Limits", result.limits(self.voice)
 
     def _verdict(self) -> list[Block]:
         if self.checks is None:
             return []
+        by_advice: dict[str, list[str]] = {}
+        for each in self.checks.problems:
+            said = f"The {each.title.lower()} check fails. {each.evidence}"
+            by_advice.setdefault(each.advice, []).append(said)
         failed: list[Block] = [
-            Note(f"The {f.title.lower()} check fails. {f.evidence} {f.advice}", is_alarm=True)
-            for f in self.checks.problems
+            Note(" ".join([*said, advice]), is_alarm=True) for advice, said in by_advice.items()
         ]
         verdicts = [finding.verdict for finding in self.checks.findings]
         if doubts := [f.title.lower() for f in self.checks.findings if f.verdict == "doubtful"]:
@@ -97,11 +109,20 @@ class Analysis:
         said += self.result.search_blocks() if isinstance(self.result, Selection) else []
         return [block for block in self.result.sentences(self.voice) if block not in said]
 
-    def _validation(self, result: Fit | Selection) -> list[Block]:
+    @cached_property
+    def _validation(self) -> Validation | LeanfitError | None:
+        if not isinstance(self.result, Fit | Selection):
+            return None
         try:
-            validation = cross_validate(result, self.folds)
+            return validated(self.result, self.folds)
         except LeanfitError as error:
-            return [Paragraph(f"The analysis could not be repeated on fewer rows. {error}")]
+            return error
+
+    def _accuracy(self) -> list[Block]:
+        validation = self._validation
+        if not isinstance(validation, Validation):
+            failure = Paragraph(f"The analysis could not be repeated on fewer rows. {validation}")
+            return [failure] if validation else []
         words, tables = validation.sentences(self.voice), validation.blocks()[2:]
         return [*words, *tables, *validation.pictures(), *map(Note, validation.notes)]
 

@@ -65,7 +65,7 @@ class Advice(Selection):
         return figure
 
     def pictures(self) -> list[Picture]:
-        kept = quoted(self.model.terms, most=30) or "no terms"
+        kept = listing(self.model.terms, most=30) or "no terms"
         alt = f"A grid of terms by methods, marking those that each keeps. The advice is {kept}."
         return [Picture(self.plot(), alt, "A term that every method keeps is the safest choice.")]
 
@@ -94,7 +94,11 @@ class Advice(Selection):
         trail = self.trail(next(iter(self.picks)).name)
         steps = replace(trail.steps.grid(), caption=f"Steps of the {trail.model.chosen_by}")
         verdict = [Paragraph(self._agreement()), Paragraph(self._recommendation())]
-        return [steps, self._grid(), *verdict]
+        return [*[steps] * (len(trail.rounds) > 1), self._grid(), *verdict]
+
+    def account(self) -> list[Block]:
+        """Without the figure, which would repeat the table."""
+        return [*self.setting(), *self.search_blocks()]
 
     def story(self) -> str:
         if not self.maximal.terms:

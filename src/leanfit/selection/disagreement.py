@@ -43,12 +43,10 @@ def disagreement(maximal: Fit, picks: Bools) -> str:
             f"time can miss, as with {_closest_pairs(maximal, companions)}."
         )
     if (is_apart := is_open & ~links.any(axis=1)).any():
-        verb, pronoun = ("is", "It") if is_apart.sum() == 1 else ("are", "They")
-        is_plain = len(sentences) == 1
+        where = "That" if len(sentences) == 1 else f"For {quoted(terms[is_apart])}, it"
         sentences.append(
-            f"{pronoun if is_plain else quoted(terms[is_apart])} {verb} not strongly correlated "
-            "with a chosen term made of other variables: there the methods probably ask for "
-            "different amounts of evidence."
+            f"{where} is not down to correlation with the other terms: the methods probably ask "
+            "for different amounts of evidence."
         )
     return " ".join(sentences)
 

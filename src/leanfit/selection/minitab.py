@@ -27,4 +27,5 @@ def column_per_step(fits: Sequence[Fit], steps: Mapping[str, Any]) -> Grid:
         }
         cells = [cell for name in names for cell in shown.get(name, ("", "", ""))]
         fields.append(Field(str(step), [*cells, *(field.cells[step] for field in statistics)]))
-    return Grid(fields, "Coefficients at each step, with textbook p-values that ignore the search")
+    caption = "Coefficients at each step, with textbook p-values that ignore the search"
+    return Grid(fields, caption, is_test=True)

@@ -141,7 +141,7 @@ class Selection(Checkable):
         return f"The search kept {kept}: {quoted(terms, most=12)}{self._closeness()}."
 
     def _closeness(self) -> str:
-        score = self.model.own_score
+        score = self.model.shown_score
         if not (score.intercept and 0 <= score.r_squared <= 1):
             return ""
         response = quoted([name_of(self.model.frame.design.formula.response)])
@@ -164,7 +164,7 @@ class Selection(Checkable):
 
     def account(self) -> list[Block]:
         """How the model was chosen, in full and with figures, for a report."""
-        return [*self.setting(), *self.search_blocks()]
+        return [*self.setting(), *self.search_blocks(), *self.pictures()]
 
     @property
     def title(self) -> str:
@@ -174,7 +174,8 @@ class Selection(Checkable):
         """The maximal model and its rows."""
         kept = np.array(self.maximal.terms)[self.search.keep]
         keeping = f" Kept throughout: {quoted(kept)}." if len(kept) else ""
-        return [Code(self.maximal.formula), Paragraph(rows_used(self.maximal.frame) + keeping)]
+        rows = Paragraph(rows_used(self.maximal.frame) + keeping)
+        return [Paragraph("The largest model considered:"), Code(self.maximal.formula), rows]
 
     @abstractmethod
     def search_blocks(self) -> list[Block]:

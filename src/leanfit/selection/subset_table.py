@@ -62,9 +62,6 @@ class Subsets(Selection):
     def search_blocks(self) -> list[Block]:
         return [self._grid(), Paragraph(self._verdict())]
 
-    def account(self) -> list[Block]:
-        return [*super().account(), *self.pictures()]
-
     def story(self) -> str:
         costs = self._columns[self.criterion.name]
         if self.criterion.name not in ("aic", "aicc", "bic") or not self._is_chosen.any():

@@ -52,7 +52,8 @@ def _estimate(fit: Fit, node: Hypothesis, alpha: float) -> tuple[float, float]:
     if len(columns) != 1:
         return np.nan, np.nan
     row = columns[0] - design.columns.start
-    return table.estimate[row], t_critical(1 - alpha * node.share, table.df) * table.std_error[row]
+    df = np.broadcast_to(table.df, len(table.names))[row]
+    return table.estimate[row], t_critical(1 - alpha * node.share, df) * table.std_error[row]
 
 
 def _second_half(maximal: Fit, keep: Bools, seed: int) -> tuple[Fit, str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame
-from leanfit.display import Block, Code, Grid, Heading, Paragraph, counts, labels
+from leanfit.display import Block, Code, Grid, Heading, Paragraph, Picture, counts, labels
 from leanfit.display.progress import Progress
 from leanfit.errors import counted, quoted, warn
 from leanfit.models.fit import Fit, require_fit
@@ -51,6 +51,19 @@ def cross_validate(
         groups: A column's name or a label for each row. A group's rows stay together.
         seed: For dealing the rows.
     """
+    validation = validated(model, folds, test_size, groups, seed)
+    warn(validation.notes)
+    return validation
+
+
+def validated(
+    model: Fit | Selection,
+    folds: Any,
+    test_size: float | None = None,
+    groups: Any = None,
+    seed: int = 0,
+) -> "Validation":
+    """As `cross_validate`, but its notes are only kept on the result."""
     selection = model if isinstance(model, Selection) else None
     fit = selection.maximal if selection else require_fit(model, "cross_validate")
     plan = splitter(fit, folds, test_size, groups, seed)
@@ -68,7 +81,6 @@ def cross_validate(
             f"These terms came from {fit.chosen_by} with the held-out rows in view, so this "
             "accuracy is optimistic. Pass the selection itself, not its `.model`."
         )
-    warn(notes)
     final = selection.model if selection else fit
     method = plan.describe(len(parts))
     terms = chosen if selection else ()
@@ -155,6 +167,24 @@ class Validation(Result):
             axes, self.predicted[rows], observed, frame.design.formula.response.label
         )
         return drawing
+
+    def pictures(self) -> list[Picture]:
+        response = self.model.frame.design.formula.response.label
+        alt = f"Observed {response} against its prediction from the other rows."
+        return [Picture(self.plot(), alt, "Each row is predicted by a model that never saw it.")]
+
+    def headline(self, voice: Voice = PLAIN) -> list[Block]:
+        held_out = self._pooled()
+        auc, explained = held_out.get("auc", np.nan), held_out.get("r_squared", np.nan)
+        if not np.isnan(auc):
+            verdict = f"have an AUC of {figure(voice, auc, 2)}, where 0.5 is guesswork"
+        elif explained > 0:
+            verdict = f"account for {share(explained)} of the variation"
+        elif explained <= 0:
+            verdict = "do no better than guessing the mean"
+        else:
+            return self.sentences(voice)
+        return [Paragraph(f"Predictions for rows that the model has not seen {verdict}.")]
 
     def blocks(self) -> list[Block]:
         held_out, own = self._pooled(), self._own()

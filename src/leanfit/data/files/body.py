@@ -10,6 +10,7 @@ from leanfit.data.files.header import Header
 from leanfit.data.files.numbers import MARKS, looks_numeric, taken_apart
 from leanfit.data.files.options import Account, option
 from leanfit.data.files.records import Record
+from leanfit.data.table import ROW_NAMES
 from leanfit.errors import counted, quoted
 
 _NOTE = re.compile(r"(?i)(sources?|notes?)\b.*:|#|\*\s*\w|```|©|\(\d+ rows|(generated|exported) ")
@@ -97,7 +98,7 @@ def _row_names(
     if not number.has_nulls() and number.min() in (0, 1) and (number.diff() == 1).all():
         account.assume("The first column only numbers the rows, and was left out.")
         return []
-    name = _unused("row_name", names)
+    name = _unused(ROW_NAMES, names)
     account.assume(f"The first column has no name. It was read as text, and called `{name}`.")
     account.options.types = {name: "text", **account.options.types}
     return [(name, column.cast(pl.String))]

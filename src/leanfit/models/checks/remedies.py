@@ -56,7 +56,7 @@ def with_remedy(whole: Shape, searched: Regression, assess: Assess) -> list[Find
     found = []
     for finding, before, after in zip(whole.findings, start.findings, best.findings, strict=True):
         if finding.is_concern and after.verdict == "ok":
-            advice = f"Try {change}, which passes this check."
+            advice = f"Try {change}, which mends this."
             if finding.check == "equal_variance" and "linearity" not in whole.concerns:
                 advice += f" Or keep this model: {finding.advice[0].lower()}{finding.advice[1:]}"
             finding = finding._replace(advice=advice)

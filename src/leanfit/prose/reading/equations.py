@@ -45,14 +45,18 @@ def group_equations(layout: Layout, values: Floats, left_side: str) -> list[Grid
     cells = np.flatnonzero(np.bincount(np.ravel_multi_index(list(map(_codes, splits)), sizes)))
     if len(cells) > _MOST_GROUPS:
         return []
-    groups, equations = [], []
+    groups, equations, slopes = [], [], set()
     for cell in zip(*np.unravel_index(cells, sizes), strict=True):
         group = {each: each.stops[place] for each, place in zip(splits, cell, strict=True)}
         sums = _summed(frame, values, {each.node: at for each, at in group.items()})
         if len(sums) > _MOST_SLOPES + 1:
             return []
         groups.append(group)
+        slopes.add(tuple(pair for pair in sums.items() if pair[0]))
         equations.append(equation_text(left_side, frame, sums.items()))
+    # Many equations that differ only in their constants are no clearer than one.
+    if len(slopes) == 1 and (not any(slopes) or (len(splits) > 1 and len(max(slopes)) > 1)):
+        return []
     names = [labels(each.name, [each.text(group[each]) for group in groups]) for each in splits]
     return [Grid([*names, labels("Equation", equations)], "The equation in each group")]
 

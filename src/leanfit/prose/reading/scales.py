@@ -61,7 +61,7 @@ class Scale:
         value, span = self.cells(voice, contrast)
         is_named = self.ratio and (not is_said or (span and self.ratio in _SYMBOLS))
         named = f"{self.ratio} {value}" if is_named else ""
-        if voice.style == "apa":
+        if voice.style == "apa" and (span or self.ratio):
             plain = "b" if contrast.is_coefficient and self.factor == 1 else "difference"
             named = f"{_SYMBOLS.get(self.ratio, self.ratio or plain)} = {value}"
         return aside(named, span, self._test(voice, contrast))
