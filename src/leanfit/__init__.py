@@ -37,6 +37,7 @@ _HOMES = {
     "mcheck": "models.plots.views",
     "merge_levels": "selection.levels",
     "model": "models.automatic",
+    "nls": "models.nonlinear.fit",
     "normality_test": "classical.normality",
     "oneway_test": "classical.oneway",
     "pairs": "explore.pairs",
@@ -97,6 +98,7 @@ if TYPE_CHECKING:
     from leanfit.models.linear import lm as lm
     from leanfit.models.mixed.fit import lme as lme
     from leanfit.models.mixed.fit import lmer as lmer
+    from leanfit.models.nonlinear.fit import nls as nls
     from leanfit.models.plots.views import mcheck as mcheck
     from leanfit.reporting.export import export as export
     from leanfit.reporting.page import report as report

@@ -32,7 +32,7 @@ def warn(notes: Iterable[str]) -> None:
 def missing_extra(work: str, extra: str) -> LeanfitError:
     """The error for work that needs a library which is not installed by default."""
     return LeanfitError(
-        f"{work} needs the `{extra}` extra. In leanfit's folder, run: pip install \".[{extra}]\""
+        f'{work} needs the `{extra}` extra. In leanfit\'s folder, run: pip install ".[{extra}]"'
     )
 
 

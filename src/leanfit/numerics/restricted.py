@@ -60,16 +60,18 @@ class Misfit:
     def _gamma(self, objective: float, precision: float) -> tuple[float, float]:
         """The gamma's shape is the weight times the precision, which Newton's method finds."""
         weights, counts = self._weights
+        # Stirling's series makes the equation a quadratic, whose root is a close start.
+        correction = float(counts @ (1 / weights)) / (6 * objective * precision**2)
+        precision *= 0.5 + np.sqrt(0.25 + correction)
         for _ in range(50):
-            value, slope, bend = (
-                float(counts @ part) for part in _gamma_terms(weights * precision)
-            )
+            value, slope, bend = (float(counts @ x) for x in _gamma_terms(weights * precision))
             value += objective * precision + self.n_free * np.log(precision)
-            step = -(slope + objective * precision + self.n_free) / (bend + objective * precision)
-            if abs(step) < 1e-9:
+            slope += objective * precision + self.n_free
+            step = -slope / (bend + objective * precision)
+            precision *= np.exp(min(max(step, -1.0), 1.0))
+            if abs(step) < 1e-5:
                 break
-            precision *= np.exp(np.clip(step, -1, 1))
-        return value, precision
+        return value + slope * step / 2, precision
 
 
 def _gamma_terms(shape: Floats) -> tuple[Floats, Floats, Floats]:
@@ -79,6 +81,8 @@ def _gamma_terms(shape: Floats) -> tuple[Floats, Floats, Floats]:
     bend = slope + 2 * shape * (shape * special.zeta(2, shape) - 1)
     # For a large shape those terms cancel, and Stirling's series has more digits.
     is_large, rest = shape > 1e3, 1 / (6 * shape)
+    if not is_large.any():
+        return value, slope, bend
     return (
         np.where(is_large, np.log(2 * np.pi / shape) + rest, value),
         np.where(is_large, -1 - rest, slope),

@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
+from scipy.linalg import blas
 
 from leanfit.numerics.arrays import Floats, Ints, quiet
 from leanfit.numerics.threads import in_parallel
@@ -123,11 +124,6 @@ class _Radials(Basis):
         values -= self.means[:, None]
         return values
 
-    def centred(self, points: Floats, shares: Floats) -> "_Radials":
-        chunks = _chunks(len(shares), MOST_KNOTS)
-        sums = in_parallel(lambda chunk: self._at(points[:, chunk]) @ shares[chunk], chunks)
-        return replace(self, means=np.sum(sums, axis=0))
-
 
 def thin_plate(points: Floats, counts: Ints, size: int) -> Basis:
     """The basis that spans `size` functions with the constant, from what `distinct` gives."""
@@ -140,9 +136,11 @@ def thin_plate(points: Floats, counts: Ints, size: int) -> Basis:
         x = knots[0]
         weights = _bent(knots, size, partial(_cubic_product, x))
         return _Cubics(origin, unit, knots, n_free, _pieces(x, weights)).centred(points, shares)
-    weights = _bent(knots, size, partial(np.matmul, _radial(knots, knots, unit)))
-    basis = _Radials(origin, unit, knots, n_free, weights, np.zeros(n_free + len(weights)))
-    return basis.centred(points, shares)
+    times = _radial_product(knots, unit)
+    weights = _bent(knots, size, times)
+    radial_means = times(shares) if knots is points else _radial_sums(knots, points, shares, unit)
+    means = np.append(_polynomials(points)[1:] @ shares, weights @ radial_means)
+    return _Radials(origin, unit, knots, n_free, weights, means)
 
 
 def _chunks(count: int, size: int) -> list[slice]:
@@ -180,8 +178,29 @@ def _radial(knots: Floats, points: Floats, unit: float) -> Floats:
     right = np.vstack([points, np.ones(points.shape[1]), np.square(points).sum(axis=0)])
     squares: Floats = left.T @ right
     np.maximum(squares, 1e-100, out=squares)
-    squares *= np.log(squares) + 2 * np.log(unit) if len(knots) == 2 else np.sqrt(squares)
+    if len(knots) == 2:
+        factors = np.log(squares)
+        factors += 2 * np.log(unit)
+    else:
+        factors = np.sqrt(squares)
+    squares *= factors
     return squares
+
+
+def _radial_sums(knots: Floats, points: Floats, shares: Floats, unit: float) -> Floats:
+    """Each knot's function, averaged over the points."""
+    chunks = _chunks(len(shares), _CHUNK_CELLS // knots.shape[1])
+    sums = in_parallel(lambda at: _radial(knots, points[:, at], unit) @ shares[at], chunks)
+    return np.asarray(sum(sums))
+
+
+def _radial_product(knots: Floats, unit: float) -> Callable[[Floats], Floats]:
+    """Multiplies by the radial matrix. It is symmetric, so only one half is built or read."""
+    count = knots.shape[1]
+    half = np.zeros((count, count))
+    for chunk in _chunks(count, _CHUNK_CELLS // count):
+        half[chunk, : chunk.stop] = _radial(knots[:, chunk], knots[:, : chunk.stop], unit)
+    return lambda given: (blas.dsymv if given.ndim == 1 else blas.dsymm)(1.0, half.T, given)
 
 
 def _cubic_product(x: Floats, vectors: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -50,6 +50,8 @@ class AdditiveModel(GeneralisedFit):
     """All that the searches and tests use. `AdditiveFit` adds what the user reads."""
 
     posterior: Posterior
+
+    offers_firth: ClassVar[bool] = False
 
     @classmethod
     def assemble(
@@ -262,11 +264,6 @@ class AdditiveModel(GeneralisedFit):
         # Rounded, so that a term which is aliased changes nothing at all.
         score = self.score_at(round(self.posterior.aic_df, 6), self._deviance)
         return AdditiveScore(**vars(score), edf=self.edf, evidence=self.evidence)
-
-    @property
-    def shown_score(self) -> Score:
-        """With the null deviance at this fit's own theta."""
-        return self._shown_score
 
     def inflation(self, terms: Sequence[int]) -> Inflation:
         """The VIFs under the penalty, for each df that a term uses and not for each column."""

@@ -77,6 +77,12 @@ class MixedModel(Regression):
         return [tuple(ranks) for ranks in self.mixed.ranks] != [g.sizes for g in self.groupings]
 
     @property
+    def random_factors(self) -> set[str]:
+        """The labels of the factors among the random slopes."""
+        designs = (design for each in self.groups for design in each.designs if design)
+        return {label for design in designs for label in design.levels}
+
+    @property
     def cautions(self) -> tuple[str, ...]:
         return () if self.mixed.has_converged else (mixed_notes.NOT_CONVERGED,)
 

@@ -80,12 +80,13 @@ def group_lines(
     position, inputs = _position(fit, group), _inputs(fit)
     found, grouping = fit.by_group[position], fit.groupings[position]
     across = _across(fit, position, inputs, along)
-    ranked = np.argsort(found.estimates[0])
+    codes = grouping.codes
+    ranked = np.argsort(np.bincount(codes, grouping.combine(found.estimates)) / np.bincount(codes))
     levels = ranked[np.unique(np.linspace(0, len(ranked) - 1, _MOST_LINES).round().astype(np.intp))]
     held = [each for each in inputs if each is not across and grouping.varies(each.positions)]
     figure, grid = small_panels(len(levels))
     for axes, level in zip(grid, levels, strict=True):
-        rows = np.flatnonzero(grouping.codes == level)
+        rows = np.flatnonzero(codes == level)
         rows = rows[thinned(fit.residuals[rows], most=_MOST_DOTS)]
         seen = across.positions[rows]
         x = np.unique(seen) if across.levels else across.span(_STEPS, seen)

@@ -1,0 +1,1 @@
+"""Curves with parameters, on arrays: exact derivatives, least squares and random effects."""
