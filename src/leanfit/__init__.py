@@ -34,9 +34,11 @@ _HOMES = {
     "lm": "models.linear",
     "lme": "models.mixed.fit",
     "lmer": "models.mixed.fit",
+    "loess": "models.local.fit",
     "mcheck": "models.plots.views",
     "merge_levels": "selection.levels",
     "model": "models.automatic",
+    "nlme": "models.nonlinear.fit",
     "nls": "models.nonlinear.fit",
     "normality_test": "classical.normality",
     "oneway_test": "classical.oneway",
@@ -45,14 +47,15 @@ _HOMES = {
     "plot_distribution": "explore.distribution",
     "plot_map": "explore.maps",
     "read": "data.files",
-    "scan": "data.files",
     "report": "reporting.page",
+    "scan": "data.files",
     "select": "selection.recommend",
     "simplify": "selection.simplify",
     "stability": "selection.stability",
     "stack": "classical.stack",
     "stepwise": "selection.stepwise",
     "t_test": "classical.t_tests",
+    "tree": "models.trees.fit",
     "tukey": "inference.tukey",
     "vif": "inference.vif",
     "wilcoxon_test": "classical.wilcoxon",
@@ -96,10 +99,13 @@ if TYPE_CHECKING:
     from leanfit.models.automatic import model as model
     from leanfit.models.generalised_fit import glm as glm
     from leanfit.models.linear import lm as lm
+    from leanfit.models.local.fit import loess as loess
     from leanfit.models.mixed.fit import lme as lme
     from leanfit.models.mixed.fit import lmer as lmer
+    from leanfit.models.nonlinear.fit import nlme as nlme
     from leanfit.models.nonlinear.fit import nls as nls
     from leanfit.models.plots.views import mcheck as mcheck
+    from leanfit.models.trees.fit import tree as tree
     from leanfit.reporting.export import export as export
     from leanfit.reporting.page import report as report
     from leanfit.selection.levels import merge_levels as merge_levels

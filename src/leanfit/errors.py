@@ -3,7 +3,9 @@
 import inspect
 import math
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -20,9 +22,22 @@ class LeanfitWarning(UserWarning):
     """A notice about a result. The result keeps the same text in `notes`."""
 
 
+_is_holding = ContextVar("is_holding", default=False)
+
+
+@contextmanager
+def held_notes() -> Iterator[None]:
+    """Raise no notes in this thread. Unlike a warning filter, this cannot touch another's."""
+    token = _is_holding.set(True)
+    try:
+        yield
+    finally:
+        _is_holding.reset(token)
+
+
 def warn(notes: Iterable[str]) -> None:
     """Raise each note as a warning that points at the user's own line of code."""
-    for note in notes:
+    for note in () if _is_holding.get() else notes:
         frame, depth = inspect.currentframe(), 1
         while frame and frame.f_globals.get("__name__", "").startswith("leanfit."):
             frame, depth = frame.f_back, depth + 1

@@ -38,6 +38,16 @@ class Fitting:
         str | None, Option(help='A column, or an expression such as "1 / sd^2".')
     ] = None
     subset: Subset = None
+    ml: Annotated[bool, Option("--ml", help="For lme: maximum likelihood, not REML.")] = False
+    group: Annotated[str | None, Option(help="For nlme: the column of groups.")] = None
+    random: Annotated[
+        list[str] | None, Option(help="For nlme: a parameter that varies. Repeat it for each.")
+    ] = None
+    span: Annotated[float | None, Option(help="For loess: the share of rows in each fit.")] = None
+    robust: Annotated[bool, Option("--robust", help="For loess: resist outliers.")] = False
+    cp: Annotated[
+        str | None, Option(help="For a tree: the gain that a split needs, or cv to choose it.")
+    ] = None
     start: Annotated[
         list[str] | None, Option(help="For nls and nlme: PARAMETER=NUMBER. Repeat it for each.")
     ] = None
@@ -46,9 +56,17 @@ class Fitting:
     def options(self) -> dict[str, Any]:
         """Those that were given, and that only a model takes."""
         given = asdict(self) | {"start": named_numbers(self.start, "a starting value")}
-        del given["formula"], given["subset"]
+        given |= {"method": "ML" if self.ml else None, "cp": _number_or_word(self.cp)}
+        del given["formula"], given["subset"], given["ml"]
         return {name: v for name, v in given.items() if v is not None and v is not False}
 
     def fit(self, table: Any) -> Any:
         with Progress("Fitting the model"):
             return lf.model(self.formula, table, subset=self.subset, **self.options)
+
+
+def _number_or_word(text: str | None) -> float | str | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text

@@ -81,7 +81,9 @@ def report(
     page = output or data.beside_file("report.html")
     require_page_format(page)
     refuse_overwrite(page, data.file)
-    result = search.run(model.fit(data.table))
+    result = model.fit(data.table)
+    if result.has_terms_to_search or search != Searching():
+        result = search.run(result)
     lf.report(result, page, title, order=order, **words.voice)
     Printing(json=json).give(result, data.file)
     say_wrote(page, stderr=json)

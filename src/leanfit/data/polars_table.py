@@ -86,6 +86,8 @@ def _every_row(n_rows: int) -> pl.Series:
 
 
 def _series(name: str, values: NDArray[Any] | Sequence[Any]) -> pl.Series:
+    if isinstance(values, np.ndarray) and values.dtype == object:
+        return pl.Series(name, values.tolist(), pl.String)
     if isinstance(values, np.ndarray):
         return pl.Series(name, values.copy(), nan_to_null=True)
     return pl.Series(name, values)

@@ -10,6 +10,7 @@ import numpy as np
 from leanfit.design import Design
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula.syntax import is_call
+from leanfit.inference import local, mixed, penalised
 from leanfit.inference.analysis import Stratified
 from leanfit.inference.comparable import require_comparable
 from leanfit.inference.squares import (
@@ -20,9 +21,13 @@ from leanfit.inference.squares import (
     require_type,
     variance_columns,
 )
-from leanfit.inference.tables import TestTable, tabulated
+from leanfit.inference.tables import BETWEEN, NESTED, TestTable, tabulated
 from leanfit.kernels.scores import Score, Test, reduction_test
+from leanfit.models.additive.model import AdditiveModel
 from leanfit.models.fit import Fit, require_fit
+from leanfit.models.local.model import LocalFit
+from leanfit.models.mixed.estimates import MixedModel
+from leanfit.models.mixed.grouped import Grouped
 from leanfit.numerics.arrays import Floats, Numbers
 from leanfit.numerics.spans import is_within
 from leanfit.results import recorded
@@ -40,7 +45,7 @@ def anova(fit: Fit | Stratified, *others: Fit, type: int | str = 1) -> TestTable
     several, it has a row for each: `model df_residual deviance df statistic p_value`.
 
     Args:
-        fit: From `lm`, `glm` or `aov`.
+        fit: From `lm`, `glm`, `aov`, `gam` or `lme`; or with others, from `nls`, `nlme` or `loess`.
         others: More fits, each nested in the next or holding it.
         type: What a term is tested after. 1: the terms before it. 2: all that do not contain it.
             3: all the others, under sum-to-zero coding.
@@ -90,6 +95,13 @@ def type_notes(design: Design, type: int, tested: Sequence[str]) -> list[str]:
 
 
 def _of_terms(fit: Fit, type: int) -> TestTable:
+    if isinstance(fit, AdditiveModel):
+        return penalised.of_terms(fit, type)
+    if isinstance(fit, MixedModel):
+        columns = mixed.term_columns(fit, type)
+        return mixed.of_terms(
+            fit, type, columns, type_notes(fit.frame.design, type, columns["term"])
+        )
     columns = term_columns(fit, type)
     title = "Analysis of variance" if fit.has_sums_of_squares else "Analysis of deviance"
     title += f", Type {NUMERALS[type]}" if type > 1 else ""
@@ -105,14 +117,22 @@ def _test(largest: Fit, taken: Floats, df: Numbers) -> Test:
 
 def _between(fits: Sequence[Fit]) -> TestTable:
     require_comparable(fits)
+    if any(isinstance(fit, LocalFit) for fit in fits):
+        return local.between(fits)
     for pair in pairwise(fits):
-        _require_nested(*sorted(pair, key=lambda fit: fit.own_score.rank))
-    scores = Score.stack([fit.own_score for fit in fits])
-    largest = max(fits, key=lambda fit: fit.own_score.rank)
-    df = np.diff(scores.rank, prepend=np.nan)
-    # Negative binomial models each have their own theta, so only their likelihoods compare.
-    misfit = -2 * scores.log_lik if scores.known_dispersion else scores.deviance
-    test = _test(largest, -np.diff(misfit, prepend=np.nan) * np.sign(df), np.abs(df))
+        _require_nested(*sorted(pair, key=lambda fit: fit.own_score.n_parameters))
+    if any(isinstance(fit, Grouped) for fit in fits):
+        return mixed.between(fits)
+    largest, df_error = max(fits, key=lambda fit: fit.own_score.rank), None
+    if additive := [fit for fit in fits if isinstance(fit, AdditiveModel)]:
+        scores, test, df_error = penalised.between(fits, additive[0])
+        df = np.copysign(test.df, np.diff(scores.rank, prepend=np.nan))
+    else:
+        scores = Score.stack([fit.own_score for fit in fits])
+        df = np.diff(scores.rank, prepend=np.nan)
+        # Negative binomial models each have their own theta, so only their likelihoods compare.
+        misfit = -2 * scores.log_lik if scores.known_dispersion else scores.deviance
+        test = _test(largest, -np.diff(misfit, prepend=np.nan) * np.sign(df), np.abs(df))
     columns = {
         "model": [fit.formula for fit in fits],
         "df_residual": scores.df_residual,
@@ -121,9 +141,8 @@ def _between(fits: Sequence[Fit]) -> TestTable:
         "statistic": test.statistic,
         "p_value": test.p_value,
     }
-    question = "Each row tests the larger of its model and the one above against the smaller."
     frames = [fit.frame for fit in fits]
-    return tabulated(largest, "Comparison of nested models", question, columns, frames=frames)
+    return tabulated(largest, NESTED, BETWEEN, columns, frames=frames, df_error=df_error)
 
 
 def _require_nested(small: Fit, large: Fit) -> None:
@@ -132,14 +151,25 @@ def _require_nested(small: Fit, large: Fit) -> None:
         raise LeanfitError(
             "The models differ in family or link, so no test applies. Use `compare` for their AIC."
         )
+    is_nested = large.is_nested(small, large)
+    if is_nested is None:
+        is_nested = small.is_nested(small, large)
+    if is_nested is None:
+        if any(isinstance(fit, Grouped) for fit in (small, large)):
+            mixed.require_nested_random_terms(small, large)
+        is_nested = _has_nested_terms(small, large)
+    if not is_nested:
+        raise LeanfitError(
+            f"{quoted([small.formula])} is not a special case of {quoted([large.formula])}, so no "
+            "test applies. Models that are not nested can be compared with `compare`."
+        )
+
+
+def _has_nested_terms(small: Fit, large: Fit) -> bool:
     inner, outer = small.frame.design.formula, large.frame.design.formula
     has_terms = set(inner.terms) <= set(outer.terms) and inner.intercept <= outer.intercept
     if has_terms and set(inner.offsets) == set(outer.offsets):
-        return
+        return True
     sources = [replace(fit.frame, has_response=False) for fit in (small, large)]
     excess = np.broadcast_to(small.frame.offset() - large.frame.offset(), small.frame.n_rows)
-    if not is_within(sources[0], inner.intercept, excess, sources[1], outer.intercept):
-        raise LeanfitError(
-            f"{quoted([inner])} is not a special case of {quoted([outer])}, so no test applies. "
-            "Models that are not nested can be compared with `compare`."
-        )
+    return is_within(sources[0], inner.intercept, excess, sources[1], outer.intercept)

@@ -21,12 +21,13 @@ from leanfit.inference.squares import (
     has_crossed_factor,
     no_type_three,
 )
-from leanfit.inference.tables import TestTable
+from leanfit.inference.tables import NESTED, TestTable
 from leanfit.inference.term_words import Row
 from leanfit.kernels.scores import reduction_test
 from leanfit.models.fit import Fit
 from leanfit.models.linear import LinearFit
 from leanfit.models.mixed.estimates import MixedModel
+from leanfit.models.mixed.grouped import Grouped
 from leanfit.numerics.arrays import Numbers
 
 _SATTERTHWAITE = "The error df are Satterthwaite's."
@@ -116,12 +117,12 @@ def between(fits: Sequence[Fit]) -> MixedTable:
     has_random = len({score.other_parameters for score in scores}) > 1
     remark = " ".join([_FEW_GROUPS] * has_fixed + [_AT_BOUND] * has_random)
     warn(notes := tuple(dict.fromkeys(note for fit in fits for note in fit.cautions)))
-    largest = max((fit for fit in fits if isinstance(fit, MixedModel)), key=size_of)
-    parts = largest, "Comparison of nested models", _BETWEEN, columns
+    largest = max((fit for fit in fits if isinstance(fit, Grouped)), key=_size_of)
+    parts = largest, NESTED, _BETWEEN, columns
     return MixedTable(*parts, tuple(fit.frame for fit in fits), notes=notes, remark=remark)
 
 
-def size_of(fit: Fit) -> float:
+def _size_of(fit: Fit) -> float:
     return float(fit.own_score.n_parameters)
 
 

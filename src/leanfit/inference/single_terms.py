@@ -8,9 +8,11 @@ import numpy as np
 from leanfit.design import relearn
 from leanfit.errors import LeanfitError
 from leanfit.formula import expand_change
+from leanfit.inference.mixed import with_error_df
 from leanfit.inference.tables import TestTable, tabulated
 from leanfit.kernels.scores import Score, nested_test
 from leanfit.models.fit import Fit, require_fit
+from leanfit.models.mixed.estimates import MixedModel
 from leanfit.results import recorded
 
 
@@ -55,7 +57,7 @@ def add1(fit: Fit, scope: str) -> TestTable:
     names = [term.label for term in candidates]
     own = whole.score(formula.terms)
     table = _table(base, "Single-term additions", question, names, scores, own, remarks + losses)
-    return replace(table, frames=(frame,), df_error=scores.df_residual)
+    return replace(table, frames=(frame,))
 
 
 def _table(
@@ -79,4 +81,8 @@ def _table(
         "p_value": np.where(is_final, test.p_value, np.nan),
     }
     remark = f"The model's own AIC is {own.aic:.2f}." if own.has_likelihood and is_final else ""
-    return replace(tabulated(fit, title, question, columns, notes), remark=remark)
+    df_error = scores.error_df(own)
+    table = replace(
+        tabulated(fit, title, question, columns, notes, df_error=df_error), remark=remark
+    )
+    return with_error_df(table, df_error) if isinstance(fit, MixedModel) else table

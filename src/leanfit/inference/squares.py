@@ -21,6 +21,10 @@ QUESTIONS = {
     2: "Each term is tested after all the others, except the interactions that contain it.",
     3: "Each term is tested after all the others, with factors coded to sum to zero.",
 }
+NEEDS_MARGINS = (
+    "Type III tests need the terms within each interaction, as without them the fit depends on how "
+    "factors are coded. Add those terms, or use `type=2`."
+)
 
 
 def require_type(value: object) -> int:
@@ -36,7 +40,7 @@ def reductions(fit: Fit, type: int) -> tuple[Ints, Floats]:
     design = fit.frame.design
     if type == 1 or len(design.formula.terms) < 2:
         return fit.reductions()
-    if type == 3 and _has_crossed_factor(design):
+    if type == 3 and has_crossed_factor(design):
         fit = _under_sum_coding(fit)
     elif not isinstance(fit, LinearFit) and (type == 3 or not design.always_slices):
         fit = fit.fit_to(pinned(fit.frame)) if design.levels else fit
@@ -44,7 +48,7 @@ def reductions(fit: Fit, type: int) -> tuple[Ints, Floats]:
         return least_squares_reductions(fit.solution, design, type)
     terms, changes = design.formula.terms, []
     for position in range(len(terms)):
-        before = [terms[n] for n in _adjusted_for(terms, position, type)]
+        before = [terms[n] for n in adjusted_for(terms, position, type)]
         is_last = len(before) == len(terms) - 1
         small = fit.score(before)
         large = fit.own_score if is_last else fit.score([*before, terms[position]])
@@ -58,7 +62,7 @@ def least_squares_reductions(solution: Solution, design: Design, type: int) -> t
     terms, intercept = design.formula.terms, design.formula.intercept
     df, squares = np.zeros(len(terms), dtype=np.intp), np.zeros(len(terms))
     for position in range(len(terms)):
-        before, kept, factor = _adjusted_for(terms, position, type), solution.kept, solution.factor
+        before, kept, factor = adjusted_for(terms, position, type), solution.kept, solution.factor
         if before != list(range(position)):
             columns = [0] * intercept + design.columns_of([*before, position])
             kept, factor = solution.triangle.eliminate(np.array(columns), intercept)
@@ -103,7 +107,7 @@ def no_type_three(terms: Sequence[object]) -> LeanfitError:
     )
 
 
-def _adjusted_for(terms: Sequence[Term], position: int, type: int) -> list[int]:
+def adjusted_for(terms: Sequence[Term], position: int, type: int) -> list[int]:
     if type == 1:
         return list(range(position))
     key = terms[position].key
@@ -112,7 +116,7 @@ def _adjusted_for(terms: Sequence[Term], position: int, type: int) -> list[int]:
     ]
 
 
-def _has_crossed_factor(design: Design) -> bool:
+def has_crossed_factor(design: Design) -> bool:
     """Whether the coding of factors can change a Type III test."""
     return any(
         part.first_level and (len(coding.parts) > 1 or not design.formula.intercept)
@@ -127,8 +131,5 @@ def _under_sum_coding(fit: Fit) -> Fit:
     recoded = fit.fit_to(sum_coded(fit.frame))
     one, other = fit.own_score, recoded.own_score
     if abs(one.deviance - other.deviance) > 1e-6 * one.null_deviance:
-        raise LeanfitError(
-            "Type III tests need the terms within each interaction, as without them the fit "
-            "depends on how factors are coded. Add those terms, or use `type=2`."
-        )
+        raise LeanfitError(NEEDS_MARGINS)
     return recoded

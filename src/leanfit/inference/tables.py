@@ -67,6 +67,8 @@ EFFECT_SIZES = {
     "omega_sq": "Omega²",
     "generalised_eta_sq": "Generalised eta²",
 }
+NESTED = "Comparison of nested models"
+BETWEEN = "Each row tests the larger of its model and the one above against the smaller."
 
 
 def tabulated(

@@ -5,6 +5,7 @@ import numpy as np
 from leanfit.design import Frame
 from leanfit.errors import LeanfitError, counted, listing, quoted, require_probability, warn
 from leanfit.formula import Term
+from leanfit.inference import mixed
 from leanfit.inference.analysis import KnowsMeans
 from leanfit.inference.means import (
     Differences,
@@ -17,6 +18,7 @@ from leanfit.inference.pairwise import Pairwise, pairs, range_columns
 from leanfit.inference.study import columns_of, study_of
 from leanfit.models.fit import Fit, require_fit
 from leanfit.models.linear import LinearFit
+from leanfit.models.mixed.estimates import MixedModel
 from leanfit.prose.model import textbook_caveat
 from leanfit.results import recorded
 
@@ -26,7 +28,7 @@ def tukey(fit: Fit | KnowsMeans, term: str | None = None, level: float = 0.95) -
     """Compare every pair of a term's adjusted means, with intervals that hold together.
 
     Args:
-        fit: From `lm` or `aov`.
+        fit: From `lm`, `aov` or `lme`.
         term: A factor, or an interaction of factors. A model with one such term needs none.
         level: The chance that all the intervals cover their differences.
     """
@@ -60,10 +62,10 @@ def tukey(fit: Fit | KnowsMeans, term: str | None = None, level: float = 0.95) -
     )
 
 
-def _require_linear(fit: object) -> LinearFit | KnowsMeans:
-    if isinstance(fit, LinearFit | KnowsMeans):
+def _require_linear(fit: object) -> LinearFit | MixedModel | KnowsMeans:
+    if isinstance(fit, LinearFit | MixedModel | KnowsMeans):
         return fit
-    if hasattr(fit, "groups"):
+    if hasattr(fit, "groups") and not isinstance(fit, Fit):
         raise LeanfitError(
             "`tukey` takes a result of `lm` or `aov` that pools the variances. "
             'After Welch\'s test, use `games_howell("y ~ group", data)`.'
@@ -75,7 +77,9 @@ def _require_linear(fit: object) -> LinearFit | KnowsMeans:
     )
 
 
-def _differences(fit: LinearFit, term: Term) -> Differences:
+def _differences(fit: LinearFit | MixedModel, term: Term) -> Differences:
+    if isinstance(fit, MixedModel):
+        return mixed.differences(fit, term)
     (levels, rows), score = reference_rows(fit.frame, term), fit.own_score
     means, estimate = estimates(fit.solution, rows)
     std_error = score.sigma * np.sqrt(squared_distances(rows @ fit.solution.whitener.T))

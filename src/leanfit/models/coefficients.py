@@ -8,7 +8,7 @@ from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import slack
 from leanfit.kernels.scores import ratio
 from leanfit.numerics.arrays import Floats
-from leanfit.numerics.blocks import Block, total
+from leanfit.numerics.blocks import Block, RowSource, total
 from leanfit.numerics.solution import Solution
 
 # The power of (1 - leverage) by which each estimator divides a squared residual.
@@ -26,7 +26,7 @@ def wald(frame: Frame, solution: Solution, std_error: Floats, df: float) -> Coef
 
 
 def sandwich_errors(
-    frame: Frame, solution: Solution, scores: Floats, leverage: Floats, kind: str
+    frame: RowSource, solution: Solution, scores: Floats, leverage: Floats, kind: str
 ) -> Floats:
     """White's sandwich errors, with the corrections of MacKinnon and White (1985).
 

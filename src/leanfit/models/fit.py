@@ -44,6 +44,7 @@ class Fit(Checkable):
 
     deviance_name: ClassVar[str] = "Deviance"
     has_sums_of_squares: ClassVar[bool] = False
+    has_terms_to_search: ClassVar[bool] = True
 
     @property
     def formula(self) -> str:
@@ -187,9 +188,10 @@ class Fit(Checkable):
     def expected(self, rows: Ints) -> Floats:
         """The mean response on any rows of the table, or NaN where the fit cannot tell."""
 
-    @abstractmethod
     def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
         """The deviance of each of these rows of the table, about the fit or about `expected`."""
+        response, weights = self.observed(rows)
+        return weights * (response - (self.expected(rows) if expected is None else expected)) ** 2
 
     def observed(self, rows: Ints) -> tuple[Floats, Floats]:
         """The response and the weight of each of these rows of the table."""
@@ -203,6 +205,10 @@ class Fit(Checkable):
 
     def strata(self) -> Ints | None:
         """A class for each row, if folds should each get their share of every class."""
+        return None
+
+    def clusters(self) -> Ints | None:
+        """A group for each row, if the model says that rows of one group are alike."""
         return None
 
     def test_against(self, smaller: Score) -> Test:
@@ -258,6 +264,6 @@ def require_fit(value: Any, verb: str) -> Fit:
         return value
     has_model = isinstance(getattr(value, "model", None), Fit)
     if isinstance(value, Result) and not has_model:
-        raise LeanfitError(f"`{verb}` takes a model from `lm`, `glm`, or `aov` without `Error()`.")
+        raise LeanfitError(f"`{verb}` takes a fitted model, such as one from `lm` or `glm`.")
     fix = "Pass its `.model`." if has_model else 'Fit one first, as in `lm("y ~ x", data)`.'
     raise LeanfitError(f"`{verb}` takes a fitted model, not a {type(value).__name__}. {fix}")

@@ -18,6 +18,7 @@ from leanfit.kernels.influence import Influence, glm_influence
 from leanfit.kernels.scores import Score, Test
 from leanfit.models.coefficients import sandwich_errors, wald
 from leanfit.models.generalised import GeneralisedModel
+from leanfit.models.prediction import own_variance
 from leanfit.models.readings import estimates_of
 from leanfit.numerics.arrays import Bools, Floats, frozen, quiet
 from leanfit.numerics.distributions import t_critical
@@ -28,7 +29,6 @@ from leanfit.numerics.theta import is_poisson
 from leanfit.numerics.working import takes_firth
 from leanfit.prose import generalised as wording
 from leanfit.prose.generalised_notes import impossible_means, open_predictions
-from leanfit.prose.model import without_rows
 from leanfit.prose.overall import search_limit
 from leanfit.prose.reading import Reading, model_limits, scale_of
 from leanfit.prose.voice import PLAIN, Voice
@@ -69,22 +69,22 @@ def fit_generalised(
     formula: str, data: Data, family: str, link: str | None, weights: Any, subset: Any, firth: bool
 ) -> "GeneralisedFit":
     """`glm`, but it keeps its notes to itself."""
-    distribution = _family_named(family)
+    distribution = family_named(family)
     frame, notes = learn(formula, as_table(data), weights, subset)
-    chosen = _link_named(link, distribution, frame.design.formula.response.label)
+    chosen = link_named(link, distribution, frame.design.formula.response.label)
     if firth and not takes_firth(distribution, chosen):
         raise LeanfitError("Firth's fit is for the binomial logit and the Poisson log models.")
     return GeneralisedFit.assemble(frame, distribution, chosen, bool(firth), notes)
 
 
-def _family_named(name: str) -> Family:
+def family_named(name: str) -> Family:
     letters = re.sub(r"[\W_]", "", str(name).casefold())
     by_letters = {known.replace("_", ""): family for known, family in FAMILIES.items()}
     found = by_letters.get(_SPELLINGS.get(letters, letters))
     return found or FAMILIES[require_choice("family", name, FAMILIES)]
 
 
-def _link_named(name: str | None, family: Family, response: str) -> Link:
+def link_named(name: str | None, family: Family, response: str) -> Link:
     spelling = family.links[0] if name is None else str(name).casefold()
     if spelling not in family.links:
         raise LeanfitError(
@@ -224,7 +224,7 @@ class GeneralisedFit(GeneralisedModel):
             ends = link.span(linear - critical * error, linear + critical * error)
             columns["lower"], columns["upper"] = np.clip(ends, low, high) if is_mean else ends
         elif interval:
-            own = self.dispersion * self._predictor.own_variance(table, None)
+            own = self.dispersion * own_variance(self.frame, table, None)
             margin = critical * np.sqrt(columns["std_error"] ** 2 + own)
             columns |= {"lower": mean - margin, "upper": mean + margin}
         return table.beside(columns)
@@ -239,9 +239,6 @@ class GeneralisedFit(GeneralisedModel):
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
         return wording.explanation(self._facts(), self.reading(voice))
-
-    def body(self) -> list[Block]:
-        return without_rows(self.blocks(), self.frame)
 
     def headline(self, voice: Voice = PLAIN) -> list[Block]:
         return wording.headline(self._facts(), self.reading(voice))

@@ -12,7 +12,7 @@ from leanfit.data.table import NativeTable
 from leanfit.design import Frame, learn
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block
-from leanfit.errors import LeanfitError, quoted, require_choice, require_probability, warn
+from leanfit.errors import LeanfitError, quoted, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, influence, slack
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
@@ -21,6 +21,7 @@ from leanfit.models.fit import Terms
 from leanfit.models.folding import Folded
 from leanfit.models.linear_folding import LinearFolded
 from leanfit.models.linear_scoring import LinearScorer, moments_of, resampled_moments
+from leanfit.models.prediction import own_variance, require_interval
 from leanfit.models.readings import estimates_of
 from leanfit.models.reduced import Reduced
 from leanfit.models.regression import Regression
@@ -32,7 +33,7 @@ from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.solution import solve
 from leanfit.numerics.triangle import Triangle
 from leanfit.prose import linear as wording
-from leanfit.prose.model import aliasing_notes, without_rows
+from leanfit.prose.model import aliasing_notes
 from leanfit.prose.overall import search_limit
 from leanfit.prose.reading import Reading, model_limits, scale_of
 from leanfit.prose.voice import PLAIN, Voice
@@ -169,9 +170,7 @@ class LinearFit(Regression):
             level: The interval's level.
             weights: The new rows' weights, which a weighted fit's prediction interval needs.
         """
-        level = require_probability("level", level)
-        if interval is not None:
-            interval = require_choice("interval", interval, ("confidence", "prediction"))
+        interval, level = require_interval(interval, level)
         table = self.frame.table if new is None else as_table(new)
         predicted, score = self._predictor.on(table), self.own_score
         columns: dict[str, Any] = {
@@ -182,7 +181,7 @@ class LinearFit(Regression):
         if interval is not None:
             variance = predicted.unit_variance
             if interval == "prediction":
-                variance = variance + self._predictor.own_variance(table, weights)
+                variance = variance + own_variance(self.frame, table, weights)
             margin = t_critical(level, score.df_residual) * score.sigma * np.sqrt(variance)
             columns |= {"lower": predicted.linear - margin, "upper": predicted.linear + margin}
         return table.beside(columns)
@@ -196,9 +195,6 @@ class LinearFit(Regression):
         return wording.summary(
             self.frame, self.coefficients, self.own_score, self.overall_test, self.chosen_by
         )
-
-    def body(self) -> list[Block]:
-        return without_rows(self.blocks(), self.frame)
 
     def reading(self, voice: Voice = PLAIN) -> Reading:
         """The coefficients as changes in the user's units."""
@@ -270,10 +266,6 @@ class LinearFit(Regression):
 
     def expected(self, rows: Ints) -> Floats:
         return self._predictor.linear(replace(self._predictor.frame, rows=rows))
-
-    def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
-        response, weights = self.observed(rows)
-        return weights * (response - (self.expected(rows) if expected is None else expected)) ** 2
 
     def scorer(self, fits: Sequence[Self] = ()) -> Scorer:
         if not self.frame.design.always_slices:

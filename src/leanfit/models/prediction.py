@@ -11,7 +11,7 @@ from leanfit.data.columns import is_missing
 from leanfit.design import Frame, bind
 from leanfit.design.functions import LEARNING
 from leanfit.design.rows import weight_values
-from leanfit.errors import LeanfitError, counted, warn
+from leanfit.errors import LeanfitError, counted, require_choice, require_probability, warn
 from leanfit.formula import parse_expression
 from leanfit.formula.syntax import Call
 from leanfit.kernels.scores import ratio
@@ -61,43 +61,58 @@ class Predictor:
             rows = counted(int(is_unknown.sum()), "row")
             warn([f"No prediction for {rows}: the fitted data held no such mix of predictors."])
         is_beyond = is_unknown | (variance > self.unit_variance.max() * (1 + 1e-6))
-        is_beyond = new.spread(is_beyond.astype(float)) == 1
-        for name, (low, high) in self._ranges.items():
-            if not isinstance(values := table[name], Factor):
-                is_beyond |= (values < low) | (values > high)
+        is_beyond = (new.spread(is_beyond.astype(float)) == 1) | self.ranges.is_beyond(table)
         return Predicted(new.spread(linear), new.spread(variance), is_beyond, new)
-
-    def own_variance(self, table: Table, weights: Any) -> Floats | float:
-        """The variance of a new observation about its mean, where that of weight 1 is 1."""
-        if weights is None and table is self.frame.table:
-            weights = self.frame.table_weights
-        elif weights is None and _can_work_out(self.frame.weights_source, self.frame.table, table):
-            weights = self.frame.weights_source
-        if (values := weight_values(weights, table, None)) is not None:
-            return np.asarray(ratio(1.0, values))
-        if self.frame.table_weights is not None:
-            raise LeanfitError(
-                "In a weighted fit, a prediction interval depends on each new row's weight. "
-                "Give `weights=` to `predict`."
-            )
-        return 1.0
 
     def _unit_variance(self, frame: Frame) -> Floats:
         return per_row(frame, self.solution.shift, self.solution.unit_variance)
 
     @cached_property
-    def _ranges(self) -> dict[str, tuple[float, float]]:
-        """The span of each numeric column that a term reads."""
-        frame, ranges = self.frame, {}
-        for term in frame.design.formula.terms:
-            for name in term.columns:
-                if name in ranges or name not in frame.table:
-                    continue
-                if not isinstance(column := frame.table[name], Factor):
-                    values = column if frame.rows is None else column[frame.rows]
-                    if not is_missing(values).all():
-                        ranges[name] = float(np.nanmin(values)), float(np.nanmax(values))
+    def ranges(self) -> "Ranges":
+        return Ranges.of(self.frame)
+
+
+class Ranges(dict[str, tuple[float, float]]):
+    """The span of each numeric column that a term reads."""
+
+    @staticmethod
+    def of(frame: Frame) -> "Ranges":
+        ranges = Ranges()
+        for name in {name for term in frame.design.formula.terms for name in term.columns}:
+            if name in frame.table and not isinstance(column := frame.table[name], Factor):
+                values = column if frame.rows is None else column[frame.rows]
+                if not is_missing(values).all():
+                    ranges[name] = float(np.nanmin(values)), float(np.nanmax(values))
         return ranges
+
+    def is_beyond(self, table: Table) -> Bools:
+        is_beyond = np.zeros(table.n_rows, dtype=bool)
+        for name, (low, high) in self.items():
+            if not isinstance(values := table[name], Factor):
+                is_beyond |= (values < low) | (values > high)
+        return is_beyond
+
+
+def require_interval(interval: str | None, level: float) -> tuple[str | None, float]:
+    if interval is not None:
+        interval = require_choice("interval", interval, ("confidence", "prediction"))
+    return interval, require_probability("level", level)
+
+
+def own_variance(frame: Frame, table: Table, weights: Any) -> Floats | float:
+    """The variance of a new observation about its mean, where that of weight 1 is 1."""
+    if weights is None and table is frame.table:
+        weights = frame.table_weights
+    elif weights is None and _can_work_out(frame.weights_source, frame.table, table):
+        weights = frame.weights_source
+    if (values := weight_values(weights, table, None)) is not None:
+        return np.asarray(ratio(1.0, values))
+    if frame.table_weights is not None:
+        raise LeanfitError(
+            "In a weighted fit, a prediction interval depends on each new row's weight. "
+            "Give `weights=` to `predict`."
+        )
+    return 1.0
 
 
 def _can_work_out(source: str, old: Table, new: Table) -> bool:

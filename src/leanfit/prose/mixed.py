@@ -114,7 +114,9 @@ def explanation(reading: Reading, table: Coefficients, account: Account) -> list
         Paragraph(sentences(_explained(frame, account, voice), support, rows_used(frame))),
         *reading.blocks(),
         *(Paragraph(spread_words(each, fixed, voice)) for each in account.groups),
-        Paragraph(sentences(_within(frame, account, voice), _likeness(frame, account, voice))),
+        Paragraph(
+            sentences(within_words(frame, account.sigma, voice), _likeness(frame, account, voice))
+        ),
     ]
 
 
@@ -140,7 +142,12 @@ def group_limit(groups: Sequence[GroupEffects]) -> str:
     return text
 
 
-def spread_words(groups: GroupEffects, fixed: dict[str, float], voice: Voice) -> str:
+def spread_words(
+    groups: GroupEffects,
+    fixed: dict[str, float],
+    voice: Voice,
+    naming: str = "the coefficient of {}",
+) -> str:
     """How much each effect varies between the levels of one grouping."""
     name, effects, sd = quoted([groups.names.group]), groups.names.effects, groups.sd
     if not sd.any():
@@ -149,9 +156,7 @@ def spread_words(groups: GroupEffects, fixed: dict[str, float], voice: Voice) ->
         return f"{len(effects):,} effects vary with {name}: see `variance_components()`."
     told = []
     for effect, size in zip(effects, sd, strict=True):
-        subject = (
-            "the intercept" if effect == INTERCEPT else f"the coefficient of {quoted([effect])}"
-        )
+        subject = "the intercept" if effect == INTERCEPT else naming.format(quoted([effect]))
         if not size:
             told.append(f"{subject} shows no variation")
             continue
@@ -212,11 +217,9 @@ def _support(account: Account, voice: Voice) -> str:
     return f"Chance alone could give fixed effects as large ({text}), though they may be real."
 
 
-def _within(frame: Frame, account: Account, voice: Voice) -> str:
+def within_words(frame: Frame, sigma: float, voice: Voice) -> str:
     row = "A row" if frame.table_weights is None else "A row of weight 1"
-    return (
-        f"{row} typically lies about {figure(voice, account.sigma)} from its group's fitted value."
-    )
+    return f"{row} typically lies about {figure(voice, sigma)} from its group's fitted value."
 
 
 def _likeness(frame: Frame, account: Account, voice: Voice) -> str:

@@ -12,9 +12,10 @@ from leanfit.errors import LeanfitError
 from leanfit.prose.voice import voice_of
 from leanfit.reporting.rows import source_name
 from leanfit.reporting.script import Script
-from leanfit.reporting.sections import FOLDS, Analysis
+from leanfit.reporting.sections import Analysis
 from leanfit.results import Checkable, Result
 from leanfit.results.origin import Origin, origin_of
+from leanfit.selection.folds import DEFAULT_FOLDS
 
 
 def report(
@@ -70,7 +71,7 @@ def _code(script: Script, name: str, analysis: Analysis, call: Origin) -> list[B
         argument = "" if order is None else f"order={script.expression(order)}"
         script.write("print", [f"{name}.check({argument})"])
     if analysis.model:
-        folds = "" if analysis.folds == FOLDS else f", folds={analysis.folds}"
+        folds = "" if analysis.folds == DEFAULT_FOLDS else f", folds={analysis.folds}"
         script.write("print", [f"lf.cross_validate({name}{folds})"])
     script.write(*script.call(call))
     text = "This repeats the analysis."

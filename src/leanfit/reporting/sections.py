@@ -15,12 +15,11 @@ from leanfit.prose.model import without_rows
 from leanfit.prose.voice import Voice
 from leanfit.reporting.rows import about_rows, about_sources
 from leanfit.results import Checks, Result
+from leanfit.selection.folds import DEFAULT_FOLDS
 from leanfit.selection.selection import Selection
 from leanfit.selection.validation import Validation, validated
 
 Section: TypeAlias = tuple[str, Sequence[Block]]
-
-FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Analysis:
 
     @property
     def folds(self) -> int:
-        return min(FOLDS, self.model.frame.n_rows) if self.model else 0
+        return min(DEFAULT_FOLDS, self.model.frame.n_rows) if self.model else 0
 
     def lead(self) -> list[Block]:
         """The answer, and at once whatever puts it in doubt."""

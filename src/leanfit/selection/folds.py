@@ -19,6 +19,7 @@ from leanfit.numerics.arrays import Bools, Floats, Ints
 
 # The rows of each fold. A million folds of one row each are the rows of one array.
 Folds: TypeAlias = list[Ints] | Ints
+DEFAULT_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,12 @@ class Splitter:
 
 def splitter(fit: Fit, folds: Any, test_size: float | None, groups: Any, seed: int) -> Splitter:
     """Check the user's choice of folds against a fit."""
-    grouping = None if groups is None else _codes(fit, groups, "groups")
+    is_count = isinstance(folds, Real) or folds is None
+    is_loo = isinstance(folds, str) and folds.casefold() == "loo"
+    if groups is None and (is_count or is_loo) and (clusters := fit.clusters()) is not None:
+        groups = clusters
+        folds = min(folds, clusters.max() + 1) if folds == DEFAULT_FOLDS else folds
+    grouping = None if groups is None or groups is False else _codes(fit, groups, "groups")
     rows = fit.frame.positions
     n_units, unit = len(rows), "row"
     if grouping is not None:
@@ -86,12 +92,11 @@ def splitter(fit: Fit, folds: Any, test_size: float | None, groups: Any, seed: i
     plan = Splitter(None, None, None, grouping, require_count("seed", seed))
     if n_units < 2:
         raise LeanfitError(f"Validation needs at least 2 {unit}s.")
-    is_count = isinstance(folds, Real) or folds is None
     if test_size is not None:
         if not is_count:
             raise LeanfitError("Give either `folds` or `test_size`, not both.")
         return replace(plan, test_size=require_probability("test_size", test_size))
-    if isinstance(folds, str) and folds.casefold() == "loo":
+    if is_loo:
         return plan
     if is_count:
         if (n_folds := require_count("folds", folds, 2)) > n_units:

@@ -19,6 +19,8 @@ ACCURACY_LABELS = {
     "log_loss": "Log loss",
     "brier": "Brier",
     "auc": "AUC",
+    "error_rate": "Wrong",
+    "baseline_error": "Wrong by guessing",
 }
 _LABELS = {
     "deviance": "Deviance",
@@ -72,4 +74,8 @@ def measure_fields(fit: Fit, columns: Mapping[str, Any], names: Iterable[str]) -
 def accuracy_field(name: str, values: Iterable[float]) -> Field:
     """A printed column of one measure of accuracy."""
     header = ACCURACY_LABELS[name]
-    return percents(header, values) if name == "r_squared" else numbers(header, values)
+    return (
+        percents(header, values)
+        if name in ("r_squared", "error_rate", "baseline_error")
+        else numbers(header, values)
+    )

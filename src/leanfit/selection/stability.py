@@ -47,7 +47,9 @@ def stability(
     require_count("resamples", resamples, 1)
     method = require_choice("method", method, ("subsample", "bootstrap"))
     fit, random = selection.maximal, np.random.default_rng(require_count("seed", seed))
-    n_rows = fit.frame.n_rows
+    n_rows, clusters = fit.frame.n_rows, fit.clusters()
+    if clusters is not None and method == "bootstrap":
+        raise LeanfitError("A mixed model is resampled by whole groups, so it has no bootstrap.")
     if (n_distinct := round(_SUBSAMPLE * n_rows)) < 2:
         raise LeanfitError("Stability needs at least 3 rows.")
     selection.require_enough_rows(n_distinct, "sample")
@@ -60,7 +62,12 @@ def stability(
             progress.say(f"Stability: sample {done + 1:,} of {resamples:,}")
             # A small first batch shows progress early when each search is slow.
             count = min(at_once, resamples - done, 20 + 50 * done)
-            scorer = fit.resampled(draw_samples(random, count, n_rows, method))
+            if clusters is None:
+                scorer = fit.resampled(draw_samples(random, count, n_rows, method))
+            else:
+                drawn = draw_samples(random, count, clusters.max() + 1, method)
+                rows = (np.flatnonzero(np.isin(clusters, each)) for each in drawn)
+                scorer = fit.scorer([fit.fit_to(fit.frame.taking(each)) for each in rows])
             chosen, n_late = selection.search.decide(scorer)
             n_cut_short += n_late
             included += list(chosen)

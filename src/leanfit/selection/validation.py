@@ -22,7 +22,7 @@ from leanfit.prose.styles import capital, figure, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind, recorded
 from leanfit.selection.decision import cut_short_notes
-from leanfit.selection.folds import Folds, splitter
+from leanfit.selection.folds import DEFAULT_FOLDS, Folds, splitter
 from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field
 from leanfit.selection.selection import Selection
 
@@ -37,7 +37,7 @@ _OVERFITTED = 1.25  # the ratio of held-out to fitted error that is worth a rema
 @recorded
 def cross_validate(
     model: Fit | Selection,
-    folds: Any = 10,
+    folds: Any = DEFAULT_FOLDS,
     test_size: float | None = None,
     groups: Any = None,
     seed: int = 0,
@@ -48,7 +48,8 @@ def cross_validate(
         model: A fit or a selection.
         folds: A count, `"loo"`, or a label for each row (or the name of a column of them).
         test_size: Hold out this share of the rows, once, in place of folds.
-        groups: A column's name or a label for each row. A group's rows stay together.
+        groups: A column's name or a label for each row. A group's rows stay together, as
+            those of a mixed model's groups do unless this is `False`.
         seed: For dealing the rows.
     """
     validation = validated(model, folds, test_size, groups, seed)
@@ -159,13 +160,16 @@ class Validation(Result):
         """Observed values against held-out predictions."""
         from leanfit.charts.comparisons import observed_vs_predicted
         from leanfit.charts.style import panels
+        from leanfit.charts.trees import confusion
 
         frame, rows = self.model.frame, self._held_out
         drawing, (axes,) = panels(1)
         observed, _ = self.model.observed(frame.positions[rows])
-        observed_vs_predicted(
-            axes, self.predicted[rows], observed, frame.design.formula.response.label
-        )
+        if self.model.classes:
+            confusion(axes, observed, self.predicted[rows], self.model.classes)
+        else:
+            response = frame.design.formula.response.label
+            observed_vs_predicted(axes, self.predicted[rows], observed, response)
         return drawing
 
     def pictures(self) -> list[Picture]:
@@ -176,7 +180,9 @@ class Validation(Result):
     def headline(self, voice: Voice = PLAIN) -> list[Block]:
         held_out = self._pooled()
         auc, explained = held_out.get("auc", np.nan), held_out.get("r_squared", np.nan)
-        if not np.isnan(auc):
+        if "error_rate" in held_out:
+            verdict = f"are right {share(1 - held_out['error_rate'])} of the time"
+        elif not np.isnan(auc):
             verdict = f"have an AUC of {figure(voice, auc, 2)}, where 0.5 is guesswork"
         elif explained > 0:
             verdict = f"account for {share(explained)} of the variation"
@@ -212,6 +218,14 @@ class Validation(Result):
         held_out, own = self._pooled(), self._own()
         response = quoted([name_of(self.model.frame.design.formula.response)])
         searched = ", with the whole search repeated on each training set" if self.chosen else ""
+        if "error_rate" in held_out:
+            wrong, guessed = (share(held_out[name]) for name in ("error_rate", "baseline_error"))
+            text = (
+                f"By {self.method}, {response} is classed wrongly in {wrong} of unseen rows, "
+                f"against {share(own['error_rate'])} of those that the model was fitted to. Always "
+                f"guessing the commonest class would be wrong in {guessed}."
+            )
+            return [Paragraph(text)]
         main = next(name for name in ("auc", "mean_deviance", "rmse") if name in held_out)
         if np.isnan(held_out[main]):
             main = "rmse"

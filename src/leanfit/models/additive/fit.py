@@ -17,7 +17,7 @@ from leanfit.errors import LeanfitError, quoted, require_probability, warn
 from leanfit.models.additive import summary
 from leanfit.models.additive.model import AdditiveModel
 from leanfit.models.fit import View
-from leanfit.models.generalised_fit import _family_named, _link_named
+from leanfit.models.generalised_fit import family_named, link_named
 from leanfit.numerics.arrays import quiet
 from leanfit.numerics.distributions import t_critical
 from leanfit.prose.overall import search_limit
@@ -51,9 +51,9 @@ def gam(
         family: As in `glm`; and so is `link`.
         weights: As in `lm`; and so is `subset`.
     """
-    distribution = _family_named(family)
+    distribution = family_named(family)
     frame, notes = learn(formula, as_table(data), weights, subset, allows="smooth")
-    chosen = _link_named(link, distribution, frame.design.formula.response.label)
+    chosen = link_named(link, distribution, frame.design.formula.response.label)
     fit = AdditiveFit.assemble(frame, distribution, chosen, False, notes)
     warn(fit.notes)
     return fit

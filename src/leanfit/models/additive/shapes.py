@@ -15,12 +15,11 @@ from leanfit.prose.reading import Scale
 from leanfit.prose.reading.contrasts import Contrast
 from leanfit.prose.reading.variables import Variable
 from leanfit.prose.styles import aside, capital, sentences, statistic_text
+from leanfit.prose.turns import course_words, manner_words
 from leanfit.prose.voice import Voice
 
 _STEPS, _MOST_POINTS = 201, 2_000
 _STRAIGHT = 0.05  # df beyond a line's
-_MOST_STRETCHES = 5
-_BENT = 0.4  # a half that takes less than this share of a rise is the flatter one
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,38 +58,14 @@ class Shape:
         return capital(text)
 
     def _course(self) -> str:
-        found, ending = self._stretches, "s" * (self._scale.verb == "is")
-        if len(found) > _MOST_STRETCHES:
-            low, high = (self._say(0, at) for at in self._ends[0])
-            turns = sum(bool(each.direction) for each in found) - 1
-            return f"turn{ending} {turns} times, with its peak near {high} and its low near {low}"
+        found, heights, manner = self._stretches, self._heights, None
         if len(found) == 1:
-            return f"{'rise' if found[0].direction > 0 else 'fall'}{ending} {self._manner()}"
-        parts = []
-        for each, following in zip(found, [*found[1:], None], strict=True):
-            verb = {1: "rise{}", -1: "fall{}", 0: "show{} no clear change"}[each.direction]
-            if each.is_level:
-                verb = "stay{} nearly level" if following else "level{} off"
-            verb, place = verb.format(ending), self._say(0, self._grid[0, each.stop])
-            if following is None:
-                parts.append(f"then {verb}")
-            elif each.direction and following.direction:
-                parts.append(f"{verb} to a {'peak' if each.direction > 0 else 'low'} near {place}")
-            else:
-                parts.append(f"{verb} until about {place}")
-        return f"{', '.join(parts[:-1])}, and {parts[-1]}"
-
-    def _manner(self) -> str:
-        """Of a curve that goes one way."""
-        if self._is_straight:
-            return "steadily"
-        (start, stop, *_), heights = self._stretches[0], self._heights
-        early = (heights[(start + stop) // 2] - heights[start]) / (heights[stop] - heights[start])
-        if _BENT <= early <= 1 - _BENT:
-            return "across the range"
-        if self._scale.ratio:  # a bend in the logarithm need not be one in the subject
-            return f"and, in proportion, faster at {'high' if early < _BENT else 'low'} values"
-        return "more steeply at high values" if early < _BENT else "most steeply at first"
+            is_ratio = bool(self._scale.ratio)
+            manner = "steadily" if self._is_straight else manner_words(found[0], heights, is_ratio)
+        ending = "s" * (self._scale.verb == "is")
+        return course_words(
+            found, heights, lambda n: self._say(0, self._grid[0, n]), ending, manner
+        )
 
     def _comparison(self) -> str:
         """Points picked for their height get no interval: it would not allow for the picking."""

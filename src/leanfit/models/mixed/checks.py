@@ -1,7 +1,7 @@
 """The checks of a mixed model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from leanfit.models.checks.refit import rows_of
 from leanfit.models.checks.remedies import Shape, with_remedy
 from leanfit.models.checks.working import Working
 from leanfit.models.mixed.estimates import MixedModel
+from leanfit.models.mixed.grouped import Grouped
 from leanfit.models.mixed.structure import is_quick, missing_slopes, random_terms
 from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, quiet
@@ -63,26 +64,35 @@ class _Grouped(Working):
 
 @quiet
 def findings(fit: MixedModel, order: Any) -> list[Finding]:
-    n_rows, rank, shape = fit.frame.n_rows, fit.solution.rank, _shape(fit)
-    rows = rows_of(fit, fit.influence, n_rows - rank - 1)
+    shape = _shape(fit)
+    return [
+        *(with_remedy(shape, fit, _shape) if is_quick(fit) else shape.findings),
+        within_independence(fit, order),
+        predictor_findings(fit, None, fit.dispersion)[0],
+        *row_findings(fit),
+        sample_size(fit.frame.n_rows, fit.solution.rank),
+        *group_findings(fit),
+        missing_slopes(fit),
+    ]
+
+
+def row_findings(fit: Grouped) -> list[Finding]:
+    rows = rows_of(fit, fit.influence, fit.frame.n_rows - fit.solution.rank - 1)
     far, pulling = outliers(rows), influence(rows)
+    return [
+        far,
+        pulling._replace(details=tuple(b for b in pulling.details if b not in far.details)),
+    ]
+
+
+def group_findings(fit: Grouped) -> list[Finding]:
     effects = [
         Effect(each.names.group, name, each.names.levels, values)
         for each in fit.by_group
         for name, values in zip(each.names.effects, each.standardised, strict=True)
     ]
-    return [
-        *(with_remedy(shape, fit, _shape) if is_quick(fit) else shape.findings),
-        _independence(fit, order),
-        predictor_findings(fit, None, fit.dispersion)[0],
-        far,
-        pulling._replace(details=tuple(b for b in pulling.details if b not in far.details)),
-        sample_size(n_rows, rank),
-        group_count({each.names.group: len(each.names.levels) for each in fit.groups}),
-        group_normality(effects),
-        random_terms(fit),
-        missing_slopes(fit),
-    ]
+    sizes = {each.names.group: len(each.names.levels) for each in fit.groups}
+    return [group_count(sizes), group_normality(effects), random_terms(fit)]
 
 
 def _shape(fit: Regression) -> Shape:
@@ -100,7 +110,7 @@ def _shape(fit: Regression) -> Shape:
     return Shape(fit, [normality(residuals[free > 0], df), spread, linearity], bent)
 
 
-def _independence(fit: MixedModel, order: Any) -> Finding:
+def within_independence(fit: Grouped, order: Any) -> Finding:
     frame = fit.frame
     if (sequence := order_of(frame, order)) is None:
         return independence(fit.weighted_residuals, np.nan, None)._replace(statistic=np.nan)
@@ -117,6 +127,5 @@ def _independence(fit: MixedModel, order: Any) -> Finding:
     return serial_correlation(fit.weighted_residuals, simulated, groupings, name)
 
 
-def _responses(fit: MixedModel) -> Responses:
-    source = replace(fit.frame, has_response=False)
-    return Responses(fit.mixed, source, fit.groupings, fit.frame.weights)
+def _responses(fit: Grouped) -> Responses:
+    return Responses(fit.mixed, fit.source, fit.groupings, fit.frame.weights)

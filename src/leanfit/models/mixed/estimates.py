@@ -10,37 +10,30 @@ import numpy as np
 from leanfit.data import Table
 from leanfit.design import Frame, bind
 from leanfit.kernels.coefficients import Coefficients
-from leanfit.kernels.group_effects import GroupEffects, Shares, group_effects_of
-from leanfit.kernels.influence import Influence, influence
-from leanfit.kernels.scores import FTest, Score, ratio
+from leanfit.kernels.group_effects import Shares
+from leanfit.kernels.scores import FTest, Score
 from leanfit.models.coefficients import wald
 from leanfit.models.fit import Terms
 from leanfit.models.linear import require_numeric_response
 from leanfit.models.mixed import faults
-from leanfit.models.mixed.groups import Groups, learn_groups
+from leanfit.models.mixed.grouped import Grouped
+from leanfit.models.mixed.groups import learn_groups
 from leanfit.models.mixed.prediction import rows_in
 from leanfit.models.mixed.scoring import Evidence, MixedScore, MixedScorer
 from leanfit.models.mixed.wald import Wald
-from leanfit.models.regression import Regression
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen
+from leanfit.numerics.blocks import RowSource
 from leanfit.numerics.mixed import Grouping, MixedSolution, solve_mixed
 from leanfit.prose import mixed_notes
 from leanfit.prose.model import aliasing_notes
 
-_FEWEST_TO_HOLD_OUT = 3
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixedModel(Regression):
+class MixedModel(Grouped):
     """`solution` is that of the fixed effects, by generalised least squares."""
 
     method: str
-    mixed: MixedSolution
-    groups: Sequence[Groups]
-    groupings: Sequence[Grouping]  # the same, on the fit's rows
-
-    deviance_name = "-2 log-likelihood"
 
     @classmethod
     def assemble(cls, frame: Frame, method: str, notes: Sequence[str] = ()) -> Self:
@@ -51,7 +44,7 @@ class MixedModel(Regression):
         mixed = _solved(frame, rows, method)
         faults.require_room(frame, mixed.ordinary, groups, rows)
         notes = [*notes, *faults.overlap_notes(groups, rows)]
-        return cls(frame, mixed.fixed, method, mixed, groups, rows)._noted(notes)
+        return cls(frame, mixed.fixed, mixed, groups, rows, method)._noted(notes)
 
     def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
         return self.assemble(frame, self.method, notes)
@@ -59,22 +52,8 @@ class MixedModel(Regression):
     def on_same_rows(self, frame: Frame) -> Self:
         """The fit of other fixed terms, with these rows and random terms."""
         mixed = _solved(frame, self.groupings, self.method)
-        fit = type(self)(frame, mixed.fixed, self.method, mixed, self.groups, self.groupings)
+        fit = type(self)(frame, mixed.fixed, mixed, self.groups, self.groupings, self.method)
         return fit._noted()
-
-    @property
-    def sigma(self) -> float:
-        """The standard deviation of the error within groups."""
-        return self.mixed.sigma
-
-    @property
-    def dispersion(self) -> float:
-        return self.sigma**2
-
-    @property
-    def is_singular(self) -> bool:
-        """Whether a variance is estimated as zero, or a correlation as 1 or -1."""
-        return [tuple(ranks) for ranks in self.mixed.ranks] != [g.sizes for g in self.groupings]
 
     @property
     def random_factors(self) -> set[str]:
@@ -110,26 +89,6 @@ class MixedModel(Regression):
         """The response less the fitted value, for the rows used."""
         return frozen(self.frame.response() - self.fitted)
 
-    @property
-    def weighted_residuals(self) -> Floats:
-        return np.asarray(self.residuals * np.sqrt(self._weights))
-
-    @cached_property
-    def leverage(self) -> Floats:
-        """Each used row's share in its own fitted value."""
-        variance = self.mixed.unit_variance(self._predictor.frame, self.groupings)
-        return frozen(np.minimum(variance * self._weights, 1.0))
-
-    @cached_property
-    def influence(self) -> Influence:
-        """At the estimated variances. Cook's distance is the change in the fixed effects."""
-        rank, variance = self.solution.rank, self.dispersion
-        df = self.frame.n_rows - rank
-        unbiased = self.solution.rss / df
-        found = influence(self.weighted_residuals, self.leverage, unbiased, rank)
-        pull = self._weights * self.mixed.fixed_variance(self._predictor.frame, self.groupings)
-        return found._replace(cooks_d=ratio(found.deleted**2 * pull, rank * variance))
-
     @cached_property
     def wald(self) -> Wald:
         return Wald(self.frame.design, self.solution, self.sigma, self.mixed.satterthwaite)
@@ -146,24 +105,10 @@ class MixedModel(Regression):
         return self.wald.after([], range(len(self.terms)))
 
     @cached_property
-    def by_group(self) -> list[GroupEffects]:
-        return group_effects_of(self.mixed, [each.names for each in self.groups])
-
-    @cached_property
     def shares(self) -> Shares:
         fixed = np.var(self.fixed_fitted - self.frame.offset(), ddof=1) * bool(self.terms)
         groups = self.dispersion * self.mixed.unit_spreads(self.groupings).mean(axis=1)
         return Shares(float(fixed), groups, float(self.dispersion * np.mean(1 / self._weights)))
-
-    def clusters(self) -> Ints | None:
-        """Of the groupings that lie in no other, the one with most levels."""
-        large = [each for each in self.groupings if each.n_levels >= _FEWEST_TO_HOLD_OUT]
-        outer = [
-            each
-            for each in large
-            if not any(o.n_levels < each.n_levels and each.parents_in(o) is not None for o in large)
-        ]
-        return max(outer, key=lambda each: each.n_levels).codes if outer else None
 
     @cached_property
     def own_score(self) -> Score:
@@ -190,14 +135,9 @@ class MixedModel(Regression):
         return self._predictor.linear(frame) + self.mixed.added([g.on(frame) for g in self.groups])
 
     def means(self, table: Table, uses_groups: bool) -> Floats:
-        """The prediction alone for each row of another table."""
         frame = bind(self.frame.design, table)
         rows = [rows_in(each, frame, uses_groups, needs_spread=False) for each in self.groups]
         return frame.spread(self._predictor.linear(frame) + self.mixed.added(rows))
-
-    def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
-        response, weights = self.observed(rows)
-        return weights * (response - (self.expected(rows) if expected is None else expected)) ** 2
 
     def _submodel(self, positions: Sequence[int]) -> Self:
         return self.on_same_rows(self.frame.keeping(positions))
@@ -209,13 +149,16 @@ class MixedModel(Regression):
 
     def _noted(self, earlier: Sequence[str] = ()) -> Self:
         notes = [*earlier, *aliasing_notes(self.frame, self.solution.kept), *self.cautions]
-        if self.is_singular:
-            notes += mixed_notes.singular_notes(self.frame.design.formula.random, self.by_group)
-        return replace(self, notes=tuple(notes))
+        return replace(self, notes=(*notes, *self.singular_notes))
 
     @property
-    def _weights(self) -> Floats | float:
-        return 1.0 if self.frame.weights is None else self.frame.weights
+    def singular_notes(self) -> list[str]:
+        terms = self.frame.design.formula.random
+        return mixed_notes.singular_notes(terms, self.by_group) if self.is_singular else []
+
+    @property
+    def source(self) -> RowSource:
+        return self._predictor.frame
 
 
 def _solved(frame: Frame, rows: Sequence[Grouping], method: str) -> MixedSolution:

@@ -10,14 +10,13 @@ from leanfit.data import Data, as_table
 from leanfit.data.table import NativeTable
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Picture
-from leanfit.errors import LeanfitError, require_choice, require_probability
-from leanfit.kernels.group_effects import component_columns, effect_columns
+from leanfit.errors import LeanfitError, require_probability
 from leanfit.models.fit import View
 from leanfit.models.mixed.estimates import MixedModel
 from leanfit.models.mixed.prediction import predictions
+from leanfit.models.prediction import require_interval
 from leanfit.models.readings import estimates_of
 from leanfit.prose import mixed as wording
-from leanfit.prose.model import without_rows
 from leanfit.prose.overall import search_limit
 from leanfit.prose.reading import Reading, model_limits, scale_of
 from leanfit.prose.voice import PLAIN, Voice
@@ -65,19 +64,6 @@ class MixedFit(MixedModel):
         """Every row of the data. `.fitted` includes the group effects, and `.fixed` does not."""
         return self._augmented(self.influence, {".fixed": self.fixed_fitted})
 
-    def variance_components(self) -> NativeTable:
-        """`group term with_term variance sd correlation`. `with_term` marks a covariance."""
-        return self._table(component_columns(self.by_group, self.sigma))
-
-    def group_effects(self, level: float = 0.95) -> NativeTable:
-        """How far each group departs from the fixed effects, as its conditional mode.
-
-        The columns are `group level term estimate std_error conf_low conf_high`, and
-        `coefficient`, which adds the fixed effect of the same name.
-        """
-        level = require_probability("level", level)
-        return self._table(effect_columns(self.by_group, dict(self.coef), level))
-
     def predict(
         self,
         new: Data = None,
@@ -99,9 +85,7 @@ class MixedFit(MixedModel):
             weights: The new rows' weights, which a weighted fit's prediction interval needs.
             groups: `False` treats every row as one of a new group.
         """
-        level = require_probability("level", level)
-        if interval is not None:
-            interval = require_choice("interval", interval, ("confidence", "prediction"))
+        interval, level = require_interval(interval, level)
         if not isinstance(groups, bool | np.bool_):
             raise LeanfitError(f"`groups` must be True or False, not {groups!r}.")
         table = self.frame.table if new is None else as_table(new)
@@ -119,15 +103,10 @@ class MixedFit(MixedModel):
         return MIXED_VIEWS
 
     def pictures(self) -> list[Picture]:
-        from leanfit.models.plots.groups import group_pictures
-
-        return [*super().pictures(), *group_pictures(self)]
+        return [*super().pictures(), *self.group_pictures()]
 
     def blocks(self) -> list[Block]:
         return wording.summary(self.frame, self.coefficients, self._account)
-
-    def body(self) -> list[Block]:
-        return without_rows(self.blocks(), self.frame)
 
     def reading(self, voice: Voice = PLAIN) -> Reading:
         """The fixed effects as changes in the user's units."""

@@ -10,8 +10,9 @@ from leanfit.data import Table
 from leanfit.design import Frame
 from leanfit.errors import counted, quoted, warn
 from leanfit.models.mixed.groups import Groups
-from leanfit.models.prediction import Predictor
+from leanfit.models.prediction import Predictor, own_variance
 from leanfit.numerics.arrays import Floats
+from leanfit.numerics.blocks import RowSource
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.mixed import Grouping, MixedSolution
 
@@ -26,29 +27,43 @@ def predictions(
     weights: Any,
     uses_groups: bool,
 ) -> dict[str, Any]:
-    """A new observation has the error's variance, and that of each grouping it is new to."""
     fixed, is_one_row = predictor.on(table), interval == "prediction"
     frame = fixed.frame
     rows = [rows_in(each, frame, uses_groups, is_one_row) for each in groups]
     fit = fixed.linear + frame.spread(mixed.added(rows))
+    own = own_variance(predictor.frame, table, weights) if is_one_row else 0.0
+    errors, bounds = uncertainty(mixed, frame, frame, rows, fit, interval, level, own)
+    return {"fit": fit, "std_error": errors, "extrapolated": fixed.extrapolated, **bounds}
+
+
+def uncertainty(
+    mixed: MixedSolution,
+    frame: Frame,
+    source: RowSource,
+    rows: Sequence[Grouping],
+    fit: Floats,
+    interval: str | None,
+    level: float,
+    own: Floats | float,
+) -> tuple[Floats, dict[str, Floats]]:
+    """The standard errors of some predictions, and the ends of any interval.
+
+    A new observation has its `own` variance, and that of each grouping that it is new to.
+    """
 
     def of_mean(solution: MixedSolution) -> Floats:
-        return solution.sigma**2 * frame.spread(solution.unit_variance(frame, rows))
+        return solution.sigma**2 * frame.spread(solution.unit_variance(source, rows))
 
     def of_one_row(solution: MixedSolution) -> Floats:
         unknown = (solution.unit_spreads(rows) * [each.codes < 0 for each in rows]).sum(axis=0)
         return of_mean(solution) + solution.sigma**2 * (frame.spread(unknown) + own)
 
-    variance = np.where(np.isnan(fit), np.nan, of_mean(mixed))
-    columns = {"fit": fit, "std_error": np.sqrt(variance), "extrapolated": fixed.extrapolated}
+    errors = np.sqrt(np.where(np.isnan(fit), np.nan, of_mean(mixed)))
     if interval is None:
-        return columns
-    if is_one_row:
-        own = predictor.own_variance(table, weights)
-        variance = of_one_row(mixed)
-    df = mixed.df_of(of_one_row if is_one_row else of_mean)
-    margin = t_critical(level, df) * np.sqrt(variance)
-    return columns | {"lower": fit - margin, "upper": fit + margin}
+        return errors, {}
+    variance_of = of_one_row if interval == "prediction" else of_mean
+    margin = t_critical(level, mixed.df_of(variance_of)) * np.sqrt(variance_of(mixed))
+    return errors, {"lower": fit - margin, "upper": fit + margin}
 
 
 def rows_in(groups: Groups, frame: Frame, uses_groups: bool, needs_spread: bool) -> Grouping:

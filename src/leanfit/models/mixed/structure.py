@@ -14,8 +14,9 @@ from leanfit.errors import LeanfitError, quoted
 from leanfit.formula import RandomTerm, Term
 from leanfit.kernels.group_effects import FEW_GROUPS
 from leanfit.models.mixed.estimates import MixedModel
+from leanfit.models.mixed.grouped import Grouped
 from leanfit.numerics.distributions import chisq_upper
-from leanfit.prose.mixed_notes import NOT_CONVERGED, singular_notes
+from leanfit.prose.mixed_notes import NOT_CONVERGED
 
 _MOST_TRIED, _MOST_EFFECTS = 8, 4
 _QUICK_ROWS, _QUICK_CROSSED = 500_000, 400
@@ -39,14 +40,14 @@ def is_quick(fit: MixedModel) -> bool:
     return fit.frame.n_rows <= _QUICK_ROWS and crossed <= _QUICK_CROSSED
 
 
-def random_terms(fit: MixedModel) -> Finding:
+def random_terms(fit: Grouped) -> Finding:
     """Whether the variances were found, and inside their bounds."""
     if not fit.mixed.has_converged:
         evidence, advice = NOT_CONVERGED.split(". ", 1)
         return Finding("random_terms", "problem", f"{evidence}.", advice)
     if not fit.is_singular:
         return Finding("random_terms", "ok", "No variance is zero, and no correlation is 1 or -1.")
-    advice = " ".join(singular_notes(fit.frame.design.formula.random, fit.by_group))
+    advice = " ".join(fit.singular_notes)
     return Finding("random_terms", "doubtful", "A variance or correlation is at its bound.", advice)
 
 

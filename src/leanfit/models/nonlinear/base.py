@@ -8,10 +8,10 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from leanfit.data import Factor, Table
+from leanfit.data import Table
 from leanfit.design import Frame, bind, relearn
 from leanfit.design.curve import CurveDesign
-from leanfit.display import Block, Picture
+from leanfit.display import Picture
 from leanfit.errors import LeanfitError, counted, quoted, suggestion, warn
 from leanfit.formula import expand, parse_formula
 from leanfit.kernels.scores import Score
@@ -20,10 +20,10 @@ from leanfit.models.folding import Folded, Prediction
 from leanfit.models.linear import require_numeric_response
 from leanfit.models.nonlinear.request import Request
 from leanfit.models.regression import Regression
-from leanfit.numerics.arrays import Bools, Floats, Ints, Numbers, frozen
+from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen, quiet
 from leanfit.numerics.nonlinear.descent import Problem
 from leanfit.numerics.nonlinear.surface import Surface
-from leanfit.prose.model import without_rows
+from leanfit.prose.curves import Account
 
 _VERBS = ("anova", "compare", "cross_validate", "mcheck")
 _INSTEAD = (
@@ -43,6 +43,8 @@ class CurveFit(Regression):
     design: CurveDesign
     estimates: Floats
     has_converged: bool
+
+    has_terms_to_search = False
 
     @property
     def formula(self) -> str:
@@ -67,6 +69,11 @@ class CurveFit(Regression):
     def aliased_terms(self) -> list[int]:
         return []
 
+    @cached_property
+    def typical(self) -> Floats:
+        """The curve at the estimates, on the rows used, without any group's effects."""
+        return frozen(self._on(self.frame))
+
     @property
     def residuals(self) -> Floats:
         """The response less the fitted value, for the rows used."""
@@ -81,21 +88,14 @@ class CurveFit(Regression):
     def surface(self) -> Surface:
         return self.design.surface(self.frame)
 
-    def body(self) -> list[Block]:
-        return without_rows(self.blocks(), self.frame)
-
     def views(self) -> Mapping[str, View]:
-        from leanfit.models.nonlinear.views import CURVE_FIT_VIEWS
+        from leanfit.models.plots.views import CURVE_FIT_VIEWS
 
         return CURVE_FIT_VIEWS
 
     def pictures(self) -> list[Picture]:
         columns = self.frame.design.formula.predictors
         return [self.views()["fit" if len(columns) < 3 else "effects"](self)]
-
-    def loss(self, rows: Ints, expected: Floats | None = None) -> Floats:
-        response, weights = self.observed(rows)
-        return weights * (response - (self.expected(rows) if expected is None else expected)) ** 2
 
     def folded(self, folds: Sequence[Ints]) -> Folded:
         return _CurveFolded(self, folds)
@@ -144,23 +144,20 @@ class CurveFit(Regression):
                 )
         return frame, surface
 
-    def _predicted(self, frame: Frame, fit: Floats, variance: Floats) -> dict[str, Numbers]:
-        """The first columns of `predict`, for every row of the frame's table."""
-        if count := int((is_undefined := ~np.isfinite(fit)).sum()):
+    def _defined(self, frame: Frame, values: Floats) -> Floats:
+        """Predictions for every row of the frame's table."""
+        if count := int((is_undefined := ~np.isfinite(values)).sum()):
             warn([f"No prediction for {counted(count, 'row')}: the curve is undefined there."])
-        fit, variance = (np.where(is_undefined, np.nan, each) for each in (fit, variance))
-        return {
-            "fit": frame.spread(fit),
-            "std_error": frame.spread(np.sqrt(variance)),
-            "extrapolated": self._is_beyond(frame.table),
-        }
+        return frame.spread(np.where(is_undefined, np.nan, values))
 
-    def _is_beyond(self, table: Table) -> Bools:
-        is_beyond = np.zeros(table.n_rows, dtype=bool)
-        for name, (low, high) in self._predictor._ranges.items():
-            if not isinstance(values := table[name], Factor):
-                is_beyond |= (values < low) | (values > high)
-        return is_beyond
+    @quiet
+    def _on(self, frame: Frame) -> Floats:
+        surface = self.design.surface(frame)
+        return surface.values(surface.parameters(self.estimates))
+
+    @property
+    def _account(self) -> Account:
+        return Account(self.frame, self.design, self.formula, self.coefficients, self.has_converged)
 
 
 def problem_of(request: Request, frame: Frame) -> tuple[CurveDesign, Problem]:

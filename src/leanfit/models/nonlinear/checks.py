@@ -1,5 +1,6 @@
 """The checks of a curve, made in the plane that touches it at the estimates."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from leanfit.diagnostics.variance import ROBUST_ERRORS, equal_variance
 from leanfit.models.checks.linear import PERFECT, unchecked
 from leanfit.models.checks.order import order_of
 from leanfit.models.checks.refit import rows_of
+from leanfit.models.mixed.checks import group_findings, row_findings, within_independence
 from leanfit.models.nonlinear.base import CurveFit
+from leanfit.models.nonlinear.grouped import GroupedCurveFit
 from leanfit.models.nonlinear.model import NonlinearFit
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.projection import project
@@ -48,6 +51,25 @@ def findings(fit: NonlinearFit, order: Any) -> list[Finding]:
         _curvature(fit),
         *unusual_rows(rows_of(fit, fit.influence, df - 1)),
         size,
+    ]
+
+
+@quiet
+def grouped_findings(fit: GroupedCurveFit, order: Any) -> list[Finding]:
+    if not fit.has_converged:
+        return [*not_converged(fit, _CHECKS[:4]), enough_rows(fit)]
+    residuals, df = fit.weighted_residuals, float(np.sum(1 - fit.leverage))
+    others = rivals(settings(fit), fit.solution.rank)
+    columns = partial(others.beside, fit.residuals)
+    found = project(fit.source, fit.mixed.ordinary, fit.frame.weights, columns)
+    return [
+        normality(residuals, df),
+        equal_variance(residuals, fit.fitted, df, advice=_UNEVEN),
+        lack_of_fit(others, found.left, found.products.diagonal(), df),
+        within_independence(fit, order),
+        *row_findings(fit),
+        enough_rows(fit),
+        *group_findings(fit),
     ]
 
 

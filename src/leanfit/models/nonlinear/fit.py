@@ -4,7 +4,9 @@ from typing import Any
 
 from leanfit.data import Data, as_table
 from leanfit.design import learn
-from leanfit.errors import warn
+from leanfit.errors import LeanfitError, warn
+from leanfit.formula.syntax import Name
+from leanfit.models.nonlinear.grouped import GroupedCurveFit, Varying, varying_parameters
 from leanfit.models.nonlinear.model import NonlinearFit
 from leanfit.models.nonlinear.request import read_request
 from leanfit.results import recorded
@@ -39,5 +41,38 @@ def nls(
     table = as_table(data)
     request = read_request(formula, table, start, by, lower, upper)
     fit = NonlinearFit.fit_of(request, *learn(request.row_formula(), table, weights, subset))
+    warn(fit.notes)
+    return fit
+
+
+@recorded
+def nlme(
+    formula: str,
+    data: Data,
+    start: Any = None,
+    random: Any = None,
+    group: str | None = None,
+    correlated: bool = True,
+    by: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+) -> GroupedCurveFit:
+    """Fit a curve whose parameters vary at random between groups, by maximum likelihood.
+
+    Args:
+        formula: As in `nls`; and so are `data`, `start`, `by`, `weights` and `subset`.
+        random: The parameters that vary. By default all of them.
+        group: The column that says which rows belong together.
+        correlated: `False` makes those parameters vary independently, which needs fewer groups.
+    """
+    table = as_table(data)
+    request = read_request(formula, table, start, by)
+    if not isinstance(group, str):
+        raise LeanfitError('`nlme` needs the column of groups, as in `group="subject"`.')
+    if group not in table:
+        raise LeanfitError(table.describe_absent(group))
+    varying = Varying(varying_parameters(random, request), group, bool(correlated))
+    frame, notes = learn(request.row_formula(Name(group)), table, weights, subset, allows="random")
+    fit = GroupedCurveFit.assemble(request, varying, frame, notes)
     warn(fit.notes)
     return fit

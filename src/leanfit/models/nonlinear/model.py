@@ -22,6 +22,7 @@ from leanfit.models.nonlinear.base import CurveFit, problem_of
 from leanfit.models.nonlinear.nesting import is_special_case
 from leanfit.models.nonlinear.request import Request
 from leanfit.models.nonlinear.starting import estimate
+from leanfit.models.prediction import own_variance, require_interval
 from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen, quiet
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.nonlinear.descent import Descent, Problem
@@ -141,18 +142,18 @@ class NonlinearFit(CurveFit):
             level: The interval's level.
             weights: The new rows' weights, which a weighted fit's prediction interval needs.
         """
-        level = require_probability("level", level)
-        if interval is not None:
-            interval = require_choice("interval", interval, ("confidence", "prediction"))
+        interval, level = require_interval(interval, level)
         table = self.frame.table if new is None else as_table(new)
         frame, surface = self._bound(table)
         columns = surface.linearised(self.estimates)
         variance = self.dispersion * unit_variance(self.solution, columns)
-        found = self._predicted(frame, columns[-1], variance)
+        fit = self._defined(frame, columns[-1])
+        found: dict[str, Any] = {"fit": fit, "std_error": np.sqrt(frame.spread(variance)) + 0 * fit}
+        found["extrapolated"] = self._predictor.ranges.is_beyond(table)
         if interval is not None:
             variance = found["std_error"] ** 2
             if interval == "prediction":
-                variance += self.dispersion * self._predictor.own_variance(table, weights)
+                variance += self.dispersion * own_variance(self.frame, table, weights)
             margin = t_critical(level, self.own_score.df_residual) * np.sqrt(variance)
             found |= {"lower": found["fit"] - margin, "upper": found["fit"] + margin}
         return table.beside(found)
@@ -196,10 +197,10 @@ class NonlinearFit(CurveFit):
         log_lik = gaussian_log_lik(rss, frame.n_rows, log_weights)
         return CurveScore(self.solution.rank, rss, log_lik, frame.n_rows, self.own_total, True)
 
-    @cached_property
+    @property
     def fitted(self) -> Floats:
         """The fitted values of the rows used."""
-        return frozen(self._on(self.frame))
+        return self.typical
 
     @cached_property
     def leverage(self) -> Floats:
@@ -245,14 +246,3 @@ class NonlinearFit(CurveFit):
 
     def is_nested(self, small: Fit, large: Fit) -> bool:
         return is_special_case(small, large)
-
-    @quiet
-    def _on(self, frame: Frame) -> Floats:
-        surface = self.design.surface(frame)
-        return surface.values(surface.parameters(self.estimates))
-
-    @property
-    def _account(self) -> wording.Account:
-        return wording.Account(
-            self.frame, self.design, self.formula, self.coefficients, self.has_converged
-        )

@@ -12,7 +12,7 @@ from leanfit.data.arrays import ArrayTable
 from leanfit.display import Picture, number
 from leanfit.errors import LeanfitError, listing, quoted, require_probability
 from leanfit.kernels.group_effects import GroupEffects
-from leanfit.models.mixed.estimates import MixedModel
+from leanfit.models.mixed.grouped import Grouped
 from leanfit.models.plots.inputs import Input, Inputs, response_name
 from leanfit.models.plots.residuals import residuals_of
 from leanfit.numerics.arrays import Floats
@@ -22,14 +22,14 @@ _MOST_LINES, _MOST_NAMED, _MOST_EFFECTS, _MOST_DOTS = 9, 40, 6, 500
 _STEPS = 40
 
 
-def group_pictures(fit: MixedModel) -> list[Picture]:
+def group_pictures(fit: Grouped) -> list[Picture]:
     """Some groups' lines if there is a predictor, and the effects of each grouping that varies."""
     varying = [each for each in fit.by_group if each.sd.any()]
     lines = [group_lines(fit, group=each.names.group) for each in varying[:1] if _inputs(fit)]
     return lines + [effects_picture(each, 0.95) for each in varying]
 
 
-def influence(fit: MixedModel) -> Picture:
+def influence(fit: Grouped) -> Picture:
     figure, (axes,) = panels(1)
     residuals_of(fit).cooks(axes)
     return Picture(
@@ -39,7 +39,7 @@ def influence(fit: MixedModel) -> Picture:
     )
 
 
-def group_effects(fit: MixedModel, group: str | None = None, /, *, level: float = 0.95) -> Picture:
+def group_effects(fit: Grouped, group: str | None = None, /, *, level: float = 0.95) -> Picture:
     """Each level's departure from the fixed effects, with its interval."""
     return effects_picture(fit.by_group[_position(fit, group)], require_probability("level", level))
 
@@ -73,9 +73,7 @@ def effects_picture(found: GroupEffects, level: float) -> Picture:
     )
 
 
-def group_lines(
-    fit: MixedModel, along: str | None = None, /, *, group: str | None = None
-) -> Picture:
+def group_lines(fit: Grouped, along: str | None = None, /, *, group: str | None = None) -> Picture:
     """A panel for each of some groups: its rows, its own line, and that of an average group."""
     position, inputs = _position(fit, group), _inputs(fit)
     found, grouping = fit.by_group[position], fit.groupings[position]
@@ -116,7 +114,7 @@ def group_lines(
 
 
 def _lines(
-    fit: MixedModel, position: int, row: int, held: list[Input], across: Input, x: Floats
+    fit: Grouped, position: int, row: int, held: list[Input], across: Input, x: Floats
 ) -> tuple[Floats, Floats]:
     """Predictions at `x` for one row's group, and for no group in particular."""
     frame, like = fit.frame, np.full(len(x), fit.frame.positions[row])
@@ -128,13 +126,13 @@ def _lines(
     return fit.means(table, uses_groups=True), fit.means(table, uses_groups=False)
 
 
-def _containing(fit: MixedModel, position: int) -> list[int]:
+def _containing(fit: Grouped, position: int) -> list[int]:
     """A grouping and those that it is nested in."""
     own = fit.groupings[position]
     return [n for n, other in enumerate(fit.groupings) if own.parents_in(other) is not None]
 
 
-def _inputs(fit: MixedModel) -> list[Input]:
+def _inputs(fit: Grouped) -> list[Input]:
     """The columns that the fixed terms and the random slopes read."""
     formula = fit.frame.design.formula
     names = [name for each in formula.random for term in each.terms for name in term.columns]
@@ -142,7 +140,7 @@ def _inputs(fit: MixedModel) -> list[Input]:
     return list((slopes | Inputs(fit).every).values())
 
 
-def _across(fit: MixedModel, position: int, inputs: list[Input], name: str | None) -> Input:
+def _across(fit: Grouped, position: int, inputs: list[Input], name: str | None) -> Input:
     """The input named, or else the first that varies within groups, with measurements first."""
     if not inputs:
         raise LeanfitError('This figure needs a predictor, and there is none. Try "group_effects".')
@@ -159,8 +157,8 @@ def _across(fit: MixedModel, position: int, inputs: list[Input], name: str | Non
     )
 
 
-def _position(fit: MixedModel, group: str | None) -> int:
-    names = [each.names.group for each in fit.groups]
+def _position(fit: Grouped, group: str | None) -> int:
+    names = [each.names.group for each in fit.by_group]
     if group is not None and group not in names:
         raise LeanfitError(
             f"The model has no grouping {quoted([group])}. Choose {quoted(names, 'or')}."

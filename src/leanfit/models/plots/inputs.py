@@ -1,6 +1,5 @@
 """The raw columns that a fit reads, and what it predicts as some vary and the rest stay typical."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from leanfit.data.columns import as_factor
 from leanfit.data.dates import date_text, holds_dates
 from leanfit.design import Frame
 from leanfit.display import number
-from leanfit.errors import LeanfitError, LeanfitWarning, quoted, suggestion
+from leanfit.errors import LeanfitError, held_notes, quoted, suggestion
 from leanfit.formula.syntax import Call, Name, Node
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
@@ -201,8 +200,7 @@ class Inputs:
             name: each.at(varied[name] if name in varied else np.full(size, self.typical[name]))
             for name, each in self.every.items()
         }
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", LeanfitWarning)
+        with held_notes():
             return dict(self.fit.predict(ArrayTable(columns, size), interval, level))
 
     def band(self, varied: Mapping[str, Floats], interval: str, level: float) -> Floats | None:

@@ -60,14 +60,21 @@ REGRESSION_VIEWS: dict[str, View] = {
     "added": Deferred("coefficients", "added"),
 }
 GLM_VIEWS = REGRESSION_VIEWS | CALIBRATION_VIEWS
-MIXED_VIEWS: dict[str, View] = {
-    **RESIDUAL_VIEWS,
-    **CURVE_VIEWS,
-    **COEFFICIENT_VIEWS,
+_GROUP_VIEWS: dict[str, View] = {
     "influence": Deferred("groups", "influence"),
     "groups": Deferred("groups", "group_lines"),
     "group_effects": Deferred("groups", "group_effects"),
 }
+MIXED_VIEWS = RESIDUAL_VIEWS | CURVE_VIEWS | COEFFICIENT_VIEWS | _GROUP_VIEWS
+CURVE_FIT_VIEWS = CURVE_VIEWS | RESIDUAL_VIEWS | {"influence": REGRESSION_VIEWS["influence"]}
+GROUPED_CURVE_VIEWS = {"groups": _GROUP_VIEWS["groups"]} | CURVE_FIT_VIEWS | _GROUP_VIEWS
+_TREE_VIEWS: dict[str, View] = {
+    "tree": Deferred("trees", "drawn"),
+    "importance": Deferred("trees", "importance"),
+    "pruning": Deferred("trees", "pruning"),
+}
+NUMBER_TREE_VIEWS = _TREE_VIEWS | CURVE_VIEWS | RESIDUAL_VIEWS
+CLASS_TREE_VIEWS = _TREE_VIEWS | {"confusion": Deferred("trees", "confusion")}
 
 
 def mcheck(fit: Fit) -> "Figure":

@@ -25,7 +25,7 @@ class Cells:
     def leaf_of(self, points: Floats) -> Ints:
         if len(points) == 1:
             leaves, tops = self._along_line
-            return leaves[tops.searchsorted(points[0])]
+            return np.asarray(leaves[tops.searchsorted(points[0])])
         node, each = np.zeros(points.shape[1], dtype=np.intp), np.arange(points.shape[1])
         for _ in range(self.depth):
             node = self.child[node] + (points[self.axis[node], each] > self.cut[node])

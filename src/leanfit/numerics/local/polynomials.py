@@ -192,7 +192,7 @@ def _distance_to(points: Floats, centres: Floats, rank: int) -> Floats:
         for along, at in zip(points[1:], some[1:], strict=True):
             squares += np.square(along - at[:, None])
         squares.partition(rank - 1)
-        return np.sqrt(squares[:, rank - 1])
+        return np.asarray(np.sqrt(squares[:, rank - 1]))
 
     step = max(4 * _BLOCK_CELLS // n_points, 1)
     groups = [centres[:, first : first + step] for first in range(0, centres.shape[1], step)]

@@ -132,8 +132,28 @@ def _persist(problem: Problem, start: Floats, most_steps: int) -> Descent:
             yield descend(problem, start, most_steps, 1.0, is_linear)
         yield descend(problem, start, most_steps, 1.0, is_linear, _SHORT_STRIDE)
         yield descend(problem, start, most_steps, 1.0)
+        if most_steps == _MOST_STEPS:
+            yield descend(problem, _by_trust_region(problem, start), _FEW_STEPS)
 
     return best_descent(descend(problem, start, min(most_steps, _FIRST_STEPS)), damped())
+
+
+def _by_trust_region(problem: Problem, start: Floats) -> Floats:
+    """Slow, but it follows a long and narrow valley where damped steps lose it."""
+    from scipy.optimize import least_squares
+
+    if problem.at(start).rss == math.inf:
+        return start
+    heights = 1.0 if problem.weights is None else np.sqrt(problem.weights)
+    surface = problem.surface
+    found = least_squares(
+        lambda at: (surface.values(surface.parameters(at)) - problem.response) * heights,
+        start,
+        lambda at: np.nan_to_num(surface.linearised(at)[:-1] * heights).T,
+        gtol=None,
+        max_nfev=_MOST_STEPS,
+    )
+    return np.asarray(found.x)
 
 
 def best_descent(first: Descent, others: Iterator[Descent]) -> Descent:
@@ -176,7 +196,9 @@ def descend(
             factor = _damped(factor, penalty if is_free is None else penalty[is_free])
         step = _step(factor, is_free)
         if stride is not None:
-            shares = np.where(is_linear, 0.0, np.abs(step / point.coefficients))
+            shares = np.where(
+                False if is_linear is None else is_linear, 0.0, np.abs(step / point.coefficients)
+            )
             step *= stride / shares[np.isfinite(shares)].max(initial=stride)
         trial = _settled(problem, point.coefficients + step, is_linear)
         gain, noise = point.rss - trial.rss, round_off * math.sqrt(point.rss)

@@ -1,0 +1,1 @@
+"""Trees after Breiman, Friedman, Olshen and Stone (1984)."""
