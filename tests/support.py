@@ -51,6 +51,19 @@ def fit_of(case):
     return quiet_lm(model["formula"], data(model["data"]), **options)
 
 
+def fit_with(function, case):
+    """The model that a reference case describes, fitted by this function."""
+    options = dict(case["model"])
+    with ignoring_notes():
+        return function(options.pop("formula"), data(options.pop("data")), **options)
+
+
+def assert_glance(fit, expected, rtol):
+    found = fit.glance().row(0, named=True)
+    for name, value in expected.items():
+        assert_close(found[name], value, rtol, name=name)
+
+
 def as_r_names(names):
     """R writes `speciesGentoo` for `species[Gentoo]`."""
     return [

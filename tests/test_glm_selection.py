@@ -149,7 +149,7 @@ class TestOverdispersion:
         table = simulated(150)
         chosen, automatic = (
             lf.select(lf.glm(formula, table, family)),
-            lf.model(formula, table, family),
+            lf.model(formula, table, family=family),
         )
         for fit, notes in ((chosen.model, chosen.notes), (automatic, automatic.notes)):
             assert fit.family == wider
@@ -199,7 +199,7 @@ class TestOverdispersion:
 
     def test_no_move_is_made_to_an_infinite_theta(self):
         formula = "incidents ~ type + factor(year) + period + offset(log(service))"
-        assert lf.model(formula, data("ships"), "poisson").family == "quasipoisson"
+        assert lf.model(formula, data("ships"), family="poisson").family == "quasipoisson"
 
     def test_counts_that_follow_their_family_stay(self):
-        assert lf.model("count ~ a + b + g", simulated(300), "poisson").notes == ()
+        assert lf.model("count ~ a + b + g", simulated(300), family="poisson").notes == ()

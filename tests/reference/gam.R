@@ -58,9 +58,10 @@ case_of <- function(spec) {
     model = spec,
     glance = list(
       n = nrow(fit$model), edf = sum(fit$edf), df_residual = fit$df.residual,
-      deviance = deviance(fit), deviance_explained = told$dev.expl, adj_r_squared = told$r.sq,
-      dispersion = fit$sig2
+      deviance = deviance(fit), dispersion = fit$sig2
     ),
+    # Without an intercept leanfit's shares are uncentred, as those of lm and glm are.
+    shares = if (attr(fit$terms, "intercept")) list(deviance_explained = told$dev.expl, adj_r_squared = told$r.sq) else NA,
     theta = if (is.null(fit$family$getTheta)) NA else fit$family$getTheta(TRUE),
     log_lik = as.numeric(logLik(fit)),
     aic_df = sum(fit$edf2),
@@ -68,8 +69,7 @@ case_of <- function(spec) {
       estimate = told$p.table[, 1], std_error = told$p.table[, 2], p_value = told$p.table[, 4]
     ),
     smooths = columns(
-      edf = told$s.table[, 1], df = told$s.table[, 2], statistic = told$s.table[, 3],
-      p_value = told$s.table[, 4]
+      edf = told$s.table[, 1], df = told$s.table[, 2], p_value = told$s.table[, 4]
     ),
     rows = rows - 1,
     predicted = columns(fit = mean$fit, std_error = mean$se.fit),

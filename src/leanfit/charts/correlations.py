@@ -39,7 +39,7 @@ def scatter(
         values + random.uniform(-0.18, 0.18, len(values)) if scale else values
         for values, scale in zip((xs, ys), scales, strict=True)
     ]
-    density = cloud(axes, *shown)
+    density = cloud(axes, shown[0], shown[1])
     trend(axes, xs, ys)
     for axis, scale in zip((axes.xaxis, axes.yaxis), scales, strict=True):
         if scale:

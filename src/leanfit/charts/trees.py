@@ -102,7 +102,7 @@ def pruning_curve(
         axes.set_xscale("log")
     else:
         whole_ticks(axes)
-    label(axes, "Leaves", "Error, as a share of that with no split")
+    label(axes, "Leaves", "Error, relative to no split")
 
 
 def confusion(

@@ -1,5 +1,6 @@
 """The options that describe a model."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
@@ -55,7 +56,8 @@ class Fitting:
     @property
     def options(self) -> dict[str, Any]:
         """Those that were given, and that only a model takes."""
-        given = asdict(self) | {"start": named_numbers(self.start, "a starting value")}
+        starts = [each for text in self.start or [] for each in re.split(r",(?=[^,]*=)", text)]
+        given = asdict(self) | {"start": named_numbers(starts, "a starting value")}
         given |= {"method": "ML" if self.ml else None, "cp": _number_or_word(self.cp)}
         del given["formula"], given["subset"], given["ml"]
         return {name: v for name, v in given.items() if v is not None and v is not False}

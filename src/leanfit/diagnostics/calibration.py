@@ -40,7 +40,7 @@ def calibration(expected: Floats, observed: Floats, weights: Floats | None = Non
     size, total = np.bincount(bins), np.bincount(bins, weights)
     wanted, seen = (np.bincount(bins, weights * values) / total for values in (expected, observed))
     if ((observed == 0) | (observed == 1)).all():
-        return Calibration(wanted, seen, *_wilson(seen, total), size)
+        return Calibration(wanted, seen, *_wilson(seen, total.astype(float)), size)
     misses = weights * (observed - expected - (seen - wanted)[bins])
     error = np.sqrt(np.bincount(bins, misses**2) * size / (size - 1)) / total
     margin = np.where(size > 1, t_critical(0.95, np.maximum(size - 1, 1)) * error, 0.0)

@@ -1,6 +1,6 @@
 """Whether the residuals have one spread throughout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,19 @@ class Explained(NamedTuple):
     df: int
     # The name and values of the predictor that tells most. Asked for only if the check fails.
     leader: Callable[[], tuple[str, Column]] | None = None
+
+
+def along_curves(residuals: Floats, predictors: Mapping[str, Floats]) -> Explained:
+    """For a curve, whose spread may rise and fall again: a parabola in each predictor."""
+    squares = np.square(residuals / np.abs(residuals).max())
+    squares -= squares.mean()
+    scaled = np.array([(x - x.mean()) / (x.std() or 1) for x in predictors.values()])
+    columns = np.vstack([scaled, scaled**2])
+    columns -= columns.mean(axis=1, keepdims=True)
+    products = columns @ squares
+    slopes, _, rank, _ = np.linalg.lstsq(columns @ columns.T, products, rcond=1e-10)
+    leader = list(predictors.items())[int((slopes * products).argmax()) % len(predictors)]
+    return Explained(float(slopes @ products / (squares @ squares)), int(rank), lambda: leader)
 
 
 @quiet

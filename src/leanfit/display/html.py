@@ -1,5 +1,6 @@
 """Blocks as HTML: a fragment for a notebook, or a whole page that needs no other file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
@@ -51,6 +52,7 @@ def _environment() -> "Environment":
         nested=nested,
         spans=spans,
         terms=terms_of,
+        around_figures=re.compile(r"(\b\w [<=] -?[\d.]*\d)").split,  # "p < 0.001" keeps to a line
         shown=shown,
         rows=_rows,
         style=_style,

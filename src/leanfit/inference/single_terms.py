@@ -82,7 +82,8 @@ def _table(
     }
     remark = f"The model's own AIC is {own.aic:.2f}." if own.has_likelihood and is_final else ""
     df_error = scores.error_df(own)
-    table = replace(
-        tabulated(fit, title, question, columns, notes, df_error=df_error), remark=remark
-    )
+    if df_error is None:
+        df_error = np.minimum(scores.df_residual, own.df_residual)
+    table = tabulated(fit, title, question, columns, notes, df_error=df_error)
+    table = replace(table, remark=remark)
     return with_error_df(table, df_error) if isinstance(fit, MixedModel) else table

@@ -54,6 +54,7 @@ FIELDS: dict[str, Callable[[Any], Field]] = {
     "term": partial(labels, "Term"),
     "model": partial(labels, "Model"),
     "df": partial(counts, "df"),
+    "edf": partial(numbers, "Effective df", decimals=2),
     "df_residual": partial(counts, "Residual df"),
     "residual_deviance": partial(numbers, "Residual deviance", digits=5),
     "sum_sq": partial(numbers, "Sum of squares"),
@@ -230,11 +231,10 @@ class TestTable(Checkable):
         # Elsewhere the statistic compares likelihoods, which have no zero to measure a share from.
         if not isinstance(fit, Regression) or (score.known_dispersion and score.other_parameters):
             return np.full(len(df), np.nan)
+        deviance = self.columns.get("deviance", np.full(len(df), np.nan))
         if "df_residual" in self.columns and "model" in self.columns:
-            deviance = self.columns["deviance"]
             before = np.append(np.nan, deviance[:-1])
             return np.asarray(ratio(np.abs(before - deviance), np.maximum(before, deviance)))
-        deviance = self.columns["deviance"]
         if "aic" in self.columns:  # The deviance is then that of the changed model.
             change = np.abs(deviance - score.deviance)
             return np.asarray(ratio(change, np.maximum(deviance, score.deviance)))

@@ -99,7 +99,8 @@ class Measure(NamedTuple):
         elif low < 0 <= high:
             span = " to ".join(ends)
         else:
-            sizes = interval_text(voice, *sorted([abs(low), abs(high)])).partition("CI ")[2]
+            near, far = sorted([abs(low), abs(high)])
+            sizes = interval_text(voice, near, far).partition("CI ")[2]
             span = f"{sizes} {'lower' if low < 0 else 'higher'}"
         claim = f"{_sided(voice, self.value)} for {first} than for {second}"
         claim = claim if self.value else f"the same for {first} as for {second}"

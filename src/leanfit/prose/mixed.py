@@ -154,9 +154,9 @@ def spread_words(
         return f"The levels of {name} differ no more than chance would make them."
     if len(effects) > _MOST_SLOPES_TOLD + 1:
         return f"{len(effects):,} effects vary with {name}: see `variance_components()`."
+    subjects = ["the intercept" if e == INTERCEPT else naming.format(quoted([e])) for e in effects]
     told = []
-    for effect, size in zip(effects, sd, strict=True):
-        subject = "the intercept" if effect == INTERCEPT else naming.format(quoted([effect]))
+    for effect, subject, size in zip(effects, subjects, sd, strict=True):
         if not size:
             told.append(f"{subject} shows no variation")
             continue
@@ -166,8 +166,8 @@ def spread_words(
             text += f", so that for about 95% of them it lies between {low} and {high}"
         told.append(text)
     together = [
-        f"Levels with a higher {quoted([effects[one]])} tend to have a "
-        f"{'higher' if r > 0 else 'lower'} {quoted([effects[two]])} (r = {bounded(voice, r)})."
+        f"Where {subjects[one]} is higher, {subjects[two]} tends to be "
+        f"{'higher' if r > 0 else 'lower'} (r = {bounded(voice, r)})."
         for one, two, r in groups.correlations()
         if abs(r) >= _CLEAR_CORRELATION and not groups.is_singular
     ]

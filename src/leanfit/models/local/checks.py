@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from leanfit.design.values import numbers
 from leanfit.diagnostics.finding import Finding, too_few
 from leanfit.diagnostics.linearity import MISFIT_LIMITS
 from leanfit.diagnostics.normality import normality
 from leanfit.diagnostics.size import sample_size
 from leanfit.diagnostics.unusual import Rows, outliers
-from leanfit.diagnostics.variance import equal_variance
+from leanfit.diagnostics.variance import along_curves, equal_variance
 from leanfit.display import percent
 from leanfit.errors import LeanfitError
 from leanfit.kernels.smoothers import smoother_test
@@ -35,9 +36,11 @@ def findings(fit: LocalFit, order: Any) -> list[Finding]:
         far = far._replace(verdict="doubtful", advice="The robust fit gives them little weight.")
     elif far.is_concern:
         far = far._replace(advice=_ROBUST)
+    nodes = fit.frame.design.formula.predictors
+    predictors = {node.label: numbers(fit.frame.variable(node)) for node in nodes}
     return [
         normality(residuals, df),
-        equal_variance(residuals, fit.fitted, df, advice=_UNEVEN),
+        equal_variance(residuals, fit.fitted, df, along_curves(residuals, predictors), _UNEVEN),
         _span(fit),
         fit.independence(order),
         far,

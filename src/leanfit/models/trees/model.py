@@ -324,6 +324,6 @@ def _classes(frame: Frame) -> tuple[str, ...]:
     refuse_stray_text(node, column, frame.table)
     if len(levels := column.used_levels()) > MOST_CLASSES:
         raise node.span.error(
-            f"{quoted([node])} has {len(levels):,} classes, and a tree takes {MOST_CLASSES} at most."
+            f"{quoted([node])} has {len(levels):,} classes. A tree takes {MOST_CLASSES} at most."
         )
     return levels

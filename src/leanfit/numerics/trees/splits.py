@@ -99,6 +99,9 @@ def _numeric(
     most = gains.max(axis=1)
     best = np.arange(len(gains)), (gains >= most[:, None] * _TIED).argmax(axis=1)
     cuts = np.maximum(below[best] / 2 + above[best] / 2, np.nextafter(below[best], np.inf))
+    # Halfway from 18.6 to 18.8 is 18.7, and a new row at 18.7 must not be decided by round-off.
+    plain = np.array([float(f"{cut:.15g}") for cut in cuts])
+    cuts = np.where((below[best] < plain) & (plain <= above[best]), plain, cuts)
     return list(zip(most.tolist(), cuts.tolist(), strict=True))
 
 
