@@ -154,7 +154,7 @@ class TestOverdispersion:
         for fit, notes in ((chosen.model, chosen.notes), (automatic, automatic.notes)):
             assert fit.family == wider
             assert sum("is used instead" in note for note in notes) == 1
-        assert lf.model(formula, table, family, keep_family=True).family == family
+        assert lf.model(formula, table, family=family, keep_family=True).family == family
 
     @CASES
     def test_tables_and_single_searches_stay_and_advise(self, formula, family, wider):

@@ -39,7 +39,8 @@ def test_checks_see_a_wide_span_and_a_spread_that_swells():
         )
 
     assert verdicts(0.75)["span"] == "problem"
-    assert verdicts(0.3)["equal_variance"] == "problem"
+    assert verdicts(0.3)["span"] == "ok"
+    assert verdicts(0.3)["equal_variance"] == "doubtful"
 
 
 @pytest.mark.parametrize("options", [{"span": 0}, {"span": 0.01}, {"degree": 3}])

@@ -30,14 +30,27 @@ fit_lmer <- function(spec) {
   )
 }
 
+# The hypotheses that Type II tests in a linear model. lmerTest's own Type II tests a factor that
+# is crossed with a number where that number is 0.
+type_two <- function(fit) {
+  x <- model.matrix(fit)
+  owner <- attr(x, "assign")
+  uses <- attr(terms(fit), "factors") > 0
+  tests <- lapply(seq_len(max(owner)), function(term) {
+    containing <- which(colSums(uses[uses[, term], , drop = FALSE]) == sum(uses[, term]))
+    left <- qr.resid(qr(x[, !owner %in% containing, drop = FALSE]), x[, owner == term, drop = FALSE])
+    contest(fit, solve(crossprod(left), crossprod(left, x)))
+  })
+  none <- data.frame(NumDF = numeric(), DenDF = numeric(), `F value` = numeric(), check.names = FALSE)
+  if (length(tests)) do.call(rbind, tests) else none
+}
+
 case_of <- function(spec) {
   fit <- fit_lmer(spec)
   table <- coef(summary(fit))
   parts <- as.data.frame(VarCorr(fit))
   modes <- as.data.frame(ranef(fit))
-  terms <- anova(fit, type = 2)
-  # car's type II adjusts a term by the fit's covariances, and lmerTest's by the design alone.
-  wald <- if (nrow(terms)) car::Anova(fit)$Chisq / terms$NumDF
+  terms <- type_two(fit)
   list(
     model = spec,
     glance = list(n = nobs(fit), sigma = sigma(fit), log_lik = c(logLik(fit)), aic = AIC(fit)),
@@ -46,7 +59,7 @@ case_of <- function(spec) {
     variances = I(sort(parts$vcov)),
     modes = I(sort(modes$condval)),
     mode_errors = I(sort(modes$condsd)),
-    terms = columns(df = terms$NumDF, df_error = terms$DenDF, statistic = wald),
+    terms = columns(df = terms$NumDF, df_error = terms$DenDF, statistic = terms$`F value`),
     fitted = I(unname(head(fitted(fit), 12)))
   )
 }
