@@ -71,6 +71,11 @@ def trees(n_rows):
         work = f'sort(with(rpart({formula}, d, xval = 0)$frame, n[var == "<leaf>"]))'
         ours = lambda table, formula=formula: lf.tree(formula, table).tidy()["n"].sort()
         beside(f"{title} `tree`", friedman(n_rows), ours, "rpart", work, 0, "library(rpart)")
+    # By default rpart also cross-validates.
+    formula = "y ~ a + b + c + d + e + g"
+    ours = lambda table: lf.tree(formula, table).pruning()["error"].min()
+    work = f'min(rpart({formula}, d)$cptable[, "rel error"])'
+    beside("`tree` and `pruning`", friedman(n_rows), ours, "rpart", work, 1e-6, "library(rpart)")
 
 
 if __name__ == "__main__":

@@ -15,8 +15,9 @@ from scipy.linalg import lapack
 
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.numerics.mixed.groups import level_sums, slices
+from leanfit.numerics.mixed.links import paired
 from leanfit.numerics.mixed.products import Products
-from leanfit.numerics.mixed.tiers import Integrated, integrate, paired
+from leanfit.numerics.mixed.tiers import Integrated, integrate
 from leanfit.numerics.triangle import inverse
 
 
@@ -100,7 +101,7 @@ class Likelihood:
                 taken = step.taken_from_ancestors() + (0.0 if taken is None else taken)
                 taken = level_sums(taken, tier.parents, above.n_levels)
         half = self.scaled(roots, core)
-        whole = self.scaled(roots, half.T)
+        whole = self.scaled_columns(roots, half)
         if self.crossed:
             whole[np.diag_indices(self.n_crossed)] += 1.0
         factor, failed = lapack.dpotrf(whole.T)
@@ -110,10 +111,22 @@ class Likelihood:
         """A matrix with a row for each of the core's columns, whose effects are multiplied by S."""
         if not self.crossed:
             return matrix
-        scaled = np.array(matrix, order="C")
+        scaled = np.empty(matrix.shape)
+        scaled[self.n_crossed :] = matrix[self.n_crossed :]
         for at, root in zip(self.crossed, roots[len(self.products.tiers) :], strict=True):
-            rows = scaled[at].reshape(len(root), -1)
-            rows[:] = rows * root if len(root) == 1 else root @ rows
+            rows, into = (each[at].reshape(len(root), -1) for each in (matrix, scaled))
+            (np.multiply if len(root) == 1 else np.matmul)(root, rows, out=into)
+        return scaled
+
+    def scaled_columns(self, roots: Sequence[Floats], matrix: Floats) -> Floats:
+        """The same for its columns, which is much quicker than to transpose it."""
+        scaled = matrix.copy()
+        for at, root in zip(self.crossed, roots[len(self.products.tiers) :], strict=True):
+            if len(root) == 1:
+                scaled[:, at] *= root
+            else:
+                columns = matrix[:, at].reshape(len(matrix), len(root), -1)
+                scaled[:, at] = (root @ columns).reshape(len(matrix), -1)
         return scaled
 
 
@@ -168,7 +181,7 @@ class Point:
         return self.unscaled(self._core_inverse(np.zeros(len(self.fixed_factor))))
 
     def unscaled(self, scaled: Floats) -> Floats:
-        return self.likelihood.scaled(self.roots, self.likelihood.scaled(self.roots, scaled).T)
+        return self.likelihood.scaled_columns(self.roots, self.likelihood.scaled(self.roots, scaled))
 
     def descent(self, core: Floats) -> Iterator[tuple[Integrated, Floats, Floats | None]]:
         """From the coarsest tier down: each level's BWB', and its ancestors' part of BW."""

@@ -9,7 +9,8 @@ import numpy as np
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.numerics.mixed.groups import Grouping
 from leanfit.numerics.mixed.likelihood import Point
-from leanfit.numerics.mixed.tiers import Integrated, times
+from leanfit.numerics.mixed.links import times
+from leanfit.numerics.mixed.tiers import Integrated
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,8 @@ from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.numerics.blocks import Block, RowSource, total
 from leanfit.numerics.mixed.groups import Grouping, slices
-from leanfit.numerics.mixed.tiers import DenseLinks, SparseLinks, Tier
+from leanfit.numerics.mixed.links import DenseLinks, SparseLinks
+from leanfit.numerics.mixed.tiers import Tier
 
 # The core is dense, and a few copies of it are alive at once.
 MOST_CROSSED = 12_000

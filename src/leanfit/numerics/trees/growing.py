@@ -72,10 +72,10 @@ def grow(x: Predictors, y: Response, limits: Limits, cp: float) -> Branch:
     """The best subtree when each leaf costs `cp` times the risk of the root."""
     n_rows = len(y.values)
     if n_rows < _THREADED_ROWS or not x.numeric:
-        orders = x.values.argsort(axis=1)
+        orders, values = x.values.argsort(axis=1), np.sort(x.values, axis=1)
     else:
-        orders = np.array(in_parallel(np.argsort, list(x.values)))
-    node = Node(np.arange(n_rows), orders, np.take_along_axis(x.values, orders, axis=1))
+        orders, values = (np.array(in_parallel(f, list(x.values))) for f in (np.argsort, np.sort))
+    node = Node(np.arange(n_rows), orders, values)
     grower = _Grower(x, y, limits)
     root = grower.leaf(node.rows)
     price = cp * root.risk
