@@ -39,19 +39,25 @@ def beside(name, table, ours, peer, work, rtol, setup="", goal=2):
 
 
 def curves(n_rows):
-    work = f"coef(summary(nls({GROWTH}, d, {R_START})))[, 1]"
-    ours = lambda table: lf.nls(GROWTH, table, START).tidy()["estimate"]
-    beside("`nls`", growth(n_rows), ours, "R", work, 1e-5)
-    formula = "y ~ SSlogis(x, top, middle, scale)"
-    work = f"coef(summary(nls({formula}, d)))[, 1]"
-    ours = lambda table: lf.nls(formula, table).tidy()["estimate"]
-    beside("`nls` without starting values", growth(n_rows), ours, "R", work, 1e-5)
+    for title, formula, start, r_start in [
+        ("`nls`", GROWTH, START, f", {R_START}"),
+        ("`nls` without starting values", "y ~ SSlogis(x, top, middle, scale)", None, ""),
+    ]:
+
+        def ours(table, formula=formula, start=start):
+            return lf.nls(formula, table, start).tidy()["estimate"]
+
+        work = f"coef(summary(nls({formula}, d{r_start})))[, 1]"
+        beside(title, growth(n_rows), ours, "R", work, 1e-5)
 
 
 def grouped_curves(n_rows, n_groups):
     work = f"""fixef(nlme({GROWTH}, d, top + middle + scale ~ 1, top + middle ~ 1 | g,
                           start = {R_START}))"""
-    ours = lambda table: lf.nlme(GROWTH, table, START, ["top", "middle"], "g").tidy()["estimate"]
+
+    def ours(table):
+        return lf.nlme(GROWTH, table, START, ["top", "middle"], "g").tidy()["estimate"]
+
     table = growth(n_rows, n_groups)
     beside(f"`nlme`, {n_groups:,} groups", table, ours, "nlme", work, 1e-3, "library(nlme)")
 
@@ -61,7 +67,10 @@ def local(n_rows):
     trace = "exact" if n_rows <= 1000 else "approximate"
     for formula in ("y ~ a", "y ~ a + b"):
         work = f'head(fitted(loess({formula}, d, trace.hat = "{trace}")), 50)'
-        ours = lambda table, formula=formula: lf.loess(formula, table).fitted[:50]
+
+        def ours(table, formula=formula):
+            return lf.loess(formula, table).fitted[:50]
+
         beside(f"`loess`, `{formula}`", friedman(n_rows), ours, "R", work, 1e-6, goal=1)
 
 
@@ -69,11 +78,20 @@ def trees(n_rows):
     for response, title in {"y": "regression", "kind": "classification"}.items():
         formula = f"{response} ~ a + b + c + d + e + g"
         work = f'sort(with(rpart({formula}, d, xval = 0)$frame, n[var == "<leaf>"]))'
-        ours = lambda table, formula=formula: lf.tree(formula, table).tidy()["n"].sort()
+
+        def ours(table, formula=formula):
+            return lf.tree(formula, table).tidy()["n"].sort()
+
         beside(f"{title} `tree`", friedman(n_rows), ours, "rpart", work, 0, "library(rpart)")
-    # By default rpart also cross-validates.
+
+
+def pruned_trees(n_rows):
+    """By default rpart also cross-validates."""
     formula = "y ~ a + b + c + d + e + g"
-    ours = lambda table: lf.tree(formula, table).pruning()["error"].min()
+
+    def ours(table):
+        return lf.tree(formula, table).pruning()["error"].min()
+
     work = f'min(rpart({formula}, d)$cptable[, "rel error"])'
     beside("`tree` and `pruning`", friedman(n_rows), ours, "rpart", work, 1e-6, "library(rpart)")
 
@@ -88,3 +106,4 @@ if __name__ == "__main__":
         local(n_rows)
     for n_rows in (200, 200_000):
         trees(n_rows)
+        pruned_trees(n_rows)

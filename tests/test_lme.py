@@ -2,12 +2,10 @@
 
 import numpy as np
 import polars as pl
-import numpy as np
 import pytest
 from support import assert_close, assert_glance, cases, data, fit_with, ignoring_notes
 
 import leanfit as lf
-from leanfit.numerics.mixed import links
 
 SLEEP = data("sleepstudy")
 SLOPES = "Reaction ~ Days + (Days | Subject)"
@@ -89,22 +87,3 @@ def test_many_crossed_levels_need_no_dense_matrix():
 def test_bad_groupings_are_refused(formula, message):
     with pytest.raises(lf.LeanfitError, match=message):
         lf.lme(formula, SLEEP.with_row_index("row").with_columns(one=pl.lit("a")))
-
-
-@pytest.mark.parametrize("terms", ["(1 | a) + (1 | b)", "(x | a) + (x | b)"])
-def test_sparse_crossings_agree_with_and_without_their_pairs(terms, monkeypatch):
-    random = np.random.default_rng(0)
-    a, b, x = random.integers(700, size=4000), random.integers(150, size=4000), random.random(4000)
-    y = random.normal(size=4000) + (1 + x) * random.normal(size=700)[a] + x * np.sin(b) + np.cos(b)
-    table, seen = {"y": y, "x": x, "a": a, "b": b}, []
-    quadratic = links.SparseLinks.quadratic
-    monkeypatch.setattr(
-        links.SparseLinks, "quadratic", lambda *given: seen.append(1) or quadratic(*given)
-    )
-    with ignoring_notes():
-        paired = lf.lme(f"y ~ x + {terms}", table).tidy()
-        monkeypatch.setattr(links, "_MOST_PAIRS", 0)
-        chunked = lf.lme(f"y ~ x + {terms}", table).tidy()
-    assert seen
-    for name in ("estimate", "std_error", "df"):
-        assert_close(paired[name], chunked[name], 1e-4)

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from support import assert_close
 
 from leanfit.numerics.held import HeldRows
-from leanfit.numerics.mixed import Grouping, products, solve_mixed, tiers
+from leanfit.numerics.mixed import Grouping, links, products, solve_mixed
 
 N_ROWS = 240
 # For each grouping: how many rows in turn share a level (or None at random), levels, and runs.
@@ -61,13 +61,19 @@ class Dense:
         return (left @ self.covariance * left).sum(1) + (z @ self.posterior * z).sum(1)
 
 
-@pytest.fixture(params=[*LAYOUTS, "sparse crossed", "sparse crossed slopes"])
+SPARSE = [f"{way}: crossed{also}" for way in ("pairs", "chunks") for also in ("", " slopes")]
+
+
+@pytest.fixture(params=[*LAYOUTS, *SPARSE])
 def layout(request, monkeypatch):
-    if request.param.startswith("sparse"):
+    way, _, name = request.param.rpartition(": ")
+    if way:
         monkeypatch.setattr(products, "_FEW_LINKS", 0)
         monkeypatch.setattr(products, "_DENSE_SHARE", 2)
-        monkeypatch.setattr(tiers, "_CHUNK_CELLS", 150)
-    return request.param.removeprefix("sparse ")
+    if way == "chunks":
+        monkeypatch.setattr(links, "_MOST_PAIRS", 0)
+        monkeypatch.setattr(links, "_CHUNK_CELLS", 150)
+    return name
 
 
 @pytest.mark.parametrize("is_restricted", [True, False])

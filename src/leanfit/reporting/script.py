@@ -11,7 +11,7 @@ from leanfit.data.provenance import Source
 from leanfit.errors import counted
 from leanfit.results.origin import Absent, Origin
 
-_WIDTH = 88
+_WIDTH = 76
 _FITS = ("lm", "glm", "aov", "model", "gam", "lme", "nls", "nlme", "loess", "tree", ".update")
 _SEARCHES = ("select", "stepwise", "simplify", "best_subsets", "merge_levels")
 
@@ -94,13 +94,17 @@ def _plainest(
     """Required arguments by position, and by name the others that differ from their defaults."""
     signature = inspect.signature(function)
     positional, named = [], dict[str, Any]()
+    # What a test is about reads best without its name, as in `t_test("y ~ g", data)`.
+    subjects = [name for name in list(signature.parameters)[:2] if name in ("x", "y")]
     for name, value in signature.bind(*values, **options).arguments.items():
         parameter = signature.parameters[name]
+        is_subject = name in subjects[len(positional) :][:1] and value is not None
+        is_required = parameter.default is parameter.empty
         if parameter.kind is parameter.VAR_POSITIONAL:
             positional += value
         elif parameter.kind is parameter.VAR_KEYWORD:
-            named |= value
-        elif parameter.default is parameter.empty and parameter.kind is not parameter.KEYWORD_ONLY:
+            named |= {option: given for option, given in value.items() if given is not None}
+        elif is_subject or (is_required and parameter.kind is not parameter.KEYWORD_ONLY):
             positional.append(value)
         elif value != parameter.default:
             named[name] = value

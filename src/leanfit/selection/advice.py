@@ -163,10 +163,20 @@ class Advice(Selection):
             merit = f"costs the least to measure ({number(self.cost)})"
             pool = "the best subsets" if self.search.subsets else pool
         close = f"within {CLOSE:g} of the lowest {measure_label(self.maximal, 'bic')}"
-        rule = f"those {close} count as equally good, and among them this one {merit}."
+        rule = f"those {close} count as equally good, and this one {merit}."
         if self.search.alpha is None or self._shortfall():
             return f"Of {pool}, {rule}"
-        return f"Of {pool} that do not fit clearly worse than the maximal model, {rule}"
+        if self.cost is not None:
+            return f"Of {pool} that do not fit clearly worse than the maximal model, {rule}"
+        if poor := [m.label.lower() for m, model in self.picks.items() if self._is_poor(model)]:
+            chosen = f"What {listing(poor)} chose fits clearly worse than the maximal model."
+            return f"{chosen} Of the other models, {rule}"
+        return f"Of {pool}, {rule}"
+
+    def _is_poor(self, model: Bools) -> bool:
+        terms = np.array(self.maximal.terms, dtype=object)[model].tolist()
+        p = self.maximal.test_against(self.maximal.score(terms)).p_value
+        return self.search.alpha is not None and bool(p <= self.search.alpha)
 
     def _rival_for_prediction(self) -> str:
         """The rule favours few terms, so say when that is likely to cost accuracy."""

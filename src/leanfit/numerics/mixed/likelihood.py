@@ -181,7 +181,9 @@ class Point:
         return self.unscaled(self._core_inverse(np.zeros(len(self.fixed_factor))))
 
     def unscaled(self, scaled: Floats) -> Floats:
-        return self.likelihood.scaled_columns(self.roots, self.likelihood.scaled(self.roots, scaled))
+        return self.likelihood.scaled_columns(
+            self.roots, self.likelihood.scaled(self.roots, scaled)
+        )
 
     def descent(self, core: Floats) -> Iterator[tuple[Integrated, Floats, Floats | None]]:
         """From the coarsest tier down: each level's BWB', and its ancestors' part of BW."""

@@ -78,7 +78,7 @@ class SparseLinks:
 
     @cached_property
     def _pairs(self) -> Any:
-        """The product of each two entries in a level, by their effects and level, and their columns.
+        """The products of a level's entries in pairs, by effects and level, and by columns.
 
         Both B'KB and BWB' are linear in these. There is none if they would be too many.
         """
@@ -120,5 +120,3 @@ def crossed(left: Floats, right: Floats) -> Floats:
 def paired(left: Floats, right: Floats) -> Floats:
     """Each level's L'R."""
     return np.asarray(np.einsum("bam,bcm->acm", left, right))
-
-
