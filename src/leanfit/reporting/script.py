@@ -93,7 +93,7 @@ def _plainest(
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Required arguments by position, and by name the others that differ from their defaults."""
     signature = inspect.signature(function)
-    positional, named = [], dict[str, Any]()
+    positional, named = list[Any](), dict[str, Any]()
     # What a test is about reads best without its name, as in `t_test("y ~ g", data)`.
     subjects = [name for name in list(signature.parameters)[:2] if name in ("x", "y")]
     for name, value in signature.bind(*values, **options).arguments.items():
