@@ -46,9 +46,9 @@ _HOMES = {
     "plot": "explore.automatic",
     "plot_distribution": "explore.distribution",
     "plot_map": "explore.maps",
-    "read": "data.files",
+    "read": "data.file",
     "report": "reporting.page",
-    "scan": "data.files",
+    "scan": "data.file",
     "select": "selection.recommend",
     "simplify": "selection.simplify",
     "stability": "selection.stability",
@@ -82,8 +82,8 @@ if TYPE_CHECKING:
     from leanfit.classical.wilcoxon import wilcoxon_test as wilcoxon_test
     from leanfit.data.datasets import dataset as dataset
     from leanfit.data.datasets import dataset_names as dataset_names
-    from leanfit.data.files import read as read
-    from leanfit.data.files import scan as scan
+    from leanfit.data.file import read as read
+    from leanfit.data.file import scan as scan
     from leanfit.explore.automatic import plot as plot
     from leanfit.explore.distribution import plot_distribution as plot_distribution
     from leanfit.explore.maps import plot_map as plot_map

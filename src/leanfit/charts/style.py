@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure as BaseFigure
 from matplotlib.gridspec import SubplotParams, SubplotSpec
 from matplotlib.ticker import ScalarFormatter
 
@@ -99,6 +100,16 @@ def figure_note(figure: Figure, *lines: str) -> None:
     if text := _wrapped(lines, figure.get_figwidth()):
         figure.supxlabel(text, size=NOTE_SIZE, color=GREY, **literal())
         figure.reserve("note", height=_NOTE_LINE * (text.count("\n") + 1))
+
+
+def headnote(figure: BaseFigure, text: str) -> None:
+    """A remark on the whole figure, above it and under any title."""
+    title = figure.get_suptitle()
+    figure.suptitle(
+        f"{title}\n{text}".strip(),
+        **({} if title else {"size": NOTE_SIZE, "color": GREY}),
+        **literal(),
+    )
 
 
 def key(axes: Axes, handles: Sequence[Artist], names: Sequence[str], title: str) -> None:

@@ -1,5 +1,6 @@
 """The command that predicts."""
 
+import inspect
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from leanfit.cli.options import Json, examples, one_of
 from leanfit.cli.printing import print_json, refuse_overwrite, say_notes, say_wrote
 from leanfit.cli.reading import Reading
 from leanfit.cli.sharing import using
+from leanfit.data.writing import beside
 from leanfit.display import show, to_csv, to_grid
 from leanfit.errors import counted
 
@@ -56,10 +58,17 @@ def predict(
         data, file=new or data.file, sheet=None, format=None, header=None, skip=None, footer=None
     )
     given = (other if new else data).table
-    rows = grid_of(at, _whole(given)) if at else given
+    rows = (
+        grid_of(at, given.head() if getattr(given, "is_streamed", False) else _whole(given))
+        if at
+        else given
+    )
     with say_notes():
         fit = model.fit(data.table)
-        predicted = _beside(_whole(rows), fit.predict(rows, interval=interval, level=level))
+        if output and not json and getattr(rows, "is_streamed", False) and _streams(fit):
+            say_wrote(fit.predict(rows, interval=interval, level=level, to=output))
+            return
+        predicted = beside(_whole(rows), fit.predict(rows, interval=interval, level=level))
     if output:
         lf.export(predicted, output)
     if json:
@@ -78,8 +87,5 @@ def _whole(table: Any) -> Any:
     return table.collect() if hasattr(table, "collect") else table
 
 
-def _beside(rows: Any, predicted: Any) -> Any:
-    """The rows with their predictions. The user's own columns keep their names."""
-    while clashes := set(predicted.columns) & set(rows.columns):
-        predicted = predicted.rename({name: f".{name}" for name in clashes})
-    return rows.hstack(predicted)
+def _streams(fit: Any) -> bool:
+    return "to" in inspect.signature(fit.predict).parameters

@@ -35,6 +35,13 @@ class Reading:
     merge_case: Annotated[
         list[str] | None, Option(help="A column in which Male and male are one level.")
     ] = None
+    chunk_rows: Annotated[
+        int | None, Option(help="Stream the file, whatever its size, so many rows at a time.")
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        Option(help="The address of a Dask scheduler, for lm and glm.", metavar="ADDRESS"),
+    ] = None
 
     @cached_property
     def table(self) -> Any:
@@ -53,7 +60,7 @@ class Reading:
 
     def beside_file(self, ending: str) -> Path:
         """A name for output, in the current folder."""
-        stem = Path(Path(self.file).name.removesuffix(".gz")).stem.strip("*?")
+        stem = Path(Path(self.file).name.removesuffix(".gz")).stem.replace("*", "").replace("?", "")
         return Path(f"{stem or 'data'}-{ending}")
 
     def _bundled(self) -> Any:

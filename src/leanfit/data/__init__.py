@@ -2,7 +2,18 @@
 
 from leanfit.data.columns import Column, Factor
 from leanfit.data.datasets import dataset
-from leanfit.data.sources import Data, as_column, as_table
+from leanfit.data.sources import Data, as_column, as_rows, as_table
+from leanfit.data.streams import Chunks
 from leanfit.data.table import Table
 
-__all__ = ["Column", "Data", "Factor", "Table", "as_column", "as_table", "dataset"]
+__all__ = [
+    "Chunks",
+    "Column",
+    "Data",
+    "Factor",
+    "Table",
+    "as_column",
+    "as_rows",
+    "as_table",
+    "dataset",
+]

@@ -36,8 +36,15 @@ class PandasTable(Table):
     def _convert(self, position: int) -> Column:
         return pandas_column(self.native[self._keys[position]])
 
-    def row_label(self, position: int) -> str:
+    def _own_label(self, position: int) -> str:
         return str(self.native.index[position])
+
+    def _rows(self, rows: NDArray[np.intp]) -> NativeTable:
+        return self.native.iloc[rows]
+
+    @staticmethod
+    def stack(tables: Sequence[NativeTable]) -> NativeTable:
+        return pd.concat(tables)
 
     def aligned(self, values: Any, argument: str) -> Any:
         index = self.native.index

@@ -34,13 +34,25 @@ _PLAIN_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32}
 class PolarsTable(Table):
     native: pl.DataFrame
 
-    def __init__(self, frame: pl.DataFrame, faults: Mapping[str, str] | None = None) -> None:
-        """`faults` says why any column of a file cannot be used."""
+    def __init__(
+        self, frame: pl.DataFrame, faults: Mapping[str, str] | None = None, is_own: bool = False
+    ) -> None:
+        """`faults` says why any column of a file cannot be used. No user holds a table `is_own`."""
         self._faults = faults or {}
         n_rows, width = frame.shape
-        is_copied = 0 < n_rows * width <= _COPIED_CELLS
+        is_copied = not is_own and 0 < n_rows * width <= _COPIED_CELLS
         super().__init__(frame[_every_row(n_rows)] if is_copied else frame.clone(), frame.columns)
-        self._probes: dict[str, tuple[NDArray[Any], bytes]] | None = None if is_copied else {}
+        self._probes: dict[str, tuple[NDArray[Any], bytes]] | None = None
+        if not (is_copied or is_own):
+            self._probes = {}
+
+    def _rows(self, rows: NDArray[np.intp]) -> pl.DataFrame:
+        # Gathered text still points into its chunk's buffers, and would keep them all alive.
+        return self.native[rows].with_columns(pl.col(pl.String) + "")
+
+    @staticmethod
+    def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(tables, how="vertical_relaxed", rechunk=True)
 
     def _convert(self, position: int) -> Column:
         if fault := self._faults.get(self.names[position]):

@@ -25,8 +25,12 @@ def remember(table: pl.DataFrame, source: Source) -> pl.DataFrame:
     if id(table) not in _known:
         weakref.finalize(table, _known.pop, id(table), None)
     _known[id(table)] = source, table.clone()
-    _latest[0] = source
+    remember_latest(source)
     return table
+
+
+def remember_latest(source: Source) -> None:
+    _latest[0] = source
 
 
 def source_of(table: object) -> Source | None:

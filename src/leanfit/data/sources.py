@@ -9,13 +9,17 @@ import numpy as np
 import polars as pl
 
 from leanfit.data.columns import Column
-from leanfit.data.files import File, is_file_name, scan
+from leanfit.data.file import File
+from leanfit.data.files.formats import is_file_name
 from leanfit.data.polars_table import PolarsTable, polars_column
+from leanfit.data.streams import Chunks
+from leanfit.data.streams.lazy import collected, of_query
 from leanfit.data.table import Table
 from leanfit.errors import LeanfitError, counted, listing
 
 # A Polars, pandas or Arrow table, a dict of columns, or a path.
 Data: TypeAlias = Any
+_SOURCES = pl.DataFrame, pl.LazyFrame, Table, Chunks, File, Mapping, os.PathLike
 
 
 def as_table(data: Data) -> Table:
@@ -29,19 +33,41 @@ def as_table(data: Data) -> Table:
 
         return PandasTable(data)
     if isinstance(data, str | os.PathLike):
-        return scan(data).table()
+        return File(os.fspath(data), {}).table()
     if isinstance(data, File):
         return data.table()
     if isinstance(data, pl.LazyFrame):
-        return PolarsTable(_collected(data))
+        return PolarsTable(collected(data))
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if _is_instance(data, "pyarrow", "Table") or _is_instance(data, "pyarrow", "RecordBatch"):
         return PolarsTable(_from_arrow(data))
+    if isinstance(data, Chunks):
+        return data.whole()
+    if _is_instance(data, "dask.dataframe", "DataFrame"):
+        raise LeanfitError(
+            "Only `lm` and `glm` run on a Dask table. For this, pass the columns that it needs, "
+            'as in `table[["y", "x"]].compute()`.'
+        )
     raise LeanfitError(
         "The data must be a Polars, pandas or Arrow table, a dict of columns or a path, "
         f"not a {type(data).__name__}."
     )
+
+
+def as_rows(data: Data) -> Table | Chunks:
+    """The same, or chunks if the data is large, for an analysis that can stream."""
+    if isinstance(data, pl.DataFrame):
+        return PolarsTable(data)
+    if isinstance(data, str | os.PathLike | File):
+        return (data if isinstance(data, File) else File(os.fspath(data), {})).rows()
+    if isinstance(data, pl.LazyFrame):
+        return of_query(data)
+    if _is_instance(data, "dask.dataframe", "DataFrame"):
+        from leanfit.data.streams.cluster import DaskChunks
+
+        return DaskChunks(data)
+    return data if isinstance(data, Chunks) else as_table(data)
 
 
 def is_table(value: object) -> bool:
@@ -49,7 +75,8 @@ def is_table(value: object) -> bool:
     if isinstance(value, str):
         return os.path.isfile(value) or is_file_name(value)  # noqa: PTH113
     return (
-        isinstance(value, pl.DataFrame | pl.LazyFrame | Table | File | Mapping | os.PathLike)
+        isinstance(value, _SOURCES)
+        or _is_instance(value, "dask.dataframe", "DataFrame")
         or _is_instance(value, "pandas", "DataFrame")
         or _is_instance(value, "pyarrow", "Table")
         or _is_instance(value, "pyarrow", "RecordBatch")
@@ -90,14 +117,6 @@ def _is_single(values: object) -> bool:
     if isinstance(values, np.ndarray):
         return not values.ndim
     return isinstance(values, str | bytes) or not isinstance(values, Iterable)
-
-
-def _collected(query: pl.LazyFrame) -> pl.DataFrame:
-    try:
-        return query.collect()
-    except (pl.exceptions.PolarsError, OSError) as error:
-        reason = str(error).partition("\n")[0]
-        raise LeanfitError(f"The lazy table cannot be collected: {reason}") from None
 
 
 def _require_sequence(name: str, values: Any) -> None:

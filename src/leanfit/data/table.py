@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeAlias
+from copy import copy
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,9 @@ _THREADED_ROWS = 100_000
 class Table(ABC):
     """A snapshot of the user's table. Columns are converted when first asked for."""
 
+    # Where these rows stand in a larger table, if they are a chunk or a sample of one.
+    origins: NDArray[np.intp] | None = None
+
     def __init__(self, native: NativeTable, names: Sequence[str]) -> None:
         self.native = native
         self.names = tuple(names)
@@ -36,7 +40,7 @@ class Table(ABC):
             twice = [name for name, count in Counter(names).items() if count > 1]
             raise LeanfitError(f"More than one column is named {quoted(twice)}. Rename them.")
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._positions
 
     def __getitem__(self, name: str) -> Column:
@@ -70,9 +74,29 @@ class Table(ABC):
 
     def row_label(self, position: int) -> str:
         """How the user knows a row: by its index or its name, or else counting from 1."""
-        if self.names[:1] == (ROW_NAMES,) and (name := self.native[ROW_NAMES][position]):
-            return str(name)
-        return str(position + 1)
+        if self.origins is not None:
+            return str(self.origins[position] + 1)
+        return self._own_label(position) or str(position + 1)
+
+    def _own_label(self, position: int) -> str:
+        is_named = self.names[:1] == (ROW_NAMES,)
+        return str(self.native[ROW_NAMES][position] or "") if is_named else ""
+
+    def taking(self, rows: NDArray[np.intp]) -> Self:
+        """Some rows of a chunk."""
+        assert self.origins is not None
+        return self._holding(self._rows(rows), self.origins[rows])
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """The rows of this chunk, and then those of others."""
+        tables = [self, *others]
+        origins = np.concatenate([each.origins for each in tables if each.origins is not None])
+        return self._holding(self.stack([each.native for each in tables]), origins)
+
+    def _holding(self, native: NativeTable, origins: NDArray[np.intp]) -> Self:
+        table = copy(self)  # without the converted columns
+        table.native, table.n_rows, table.origins = native, len(native), origins
+        return table
 
     def require_unchanged(self) -> None:
         """Raise if memory that the table could not afford to copy has been written to."""
@@ -84,6 +108,14 @@ class Table(ABC):
 
     @abstractmethod
     def _convert(self, position: int) -> Column: ...
+
+    def _rows(self, rows: NDArray[np.intp]) -> NativeTable:
+        raise NotImplementedError
+
+    @staticmethod
+    def stack(tables: Sequence[NativeTable]) -> NativeTable:
+        """One table of this kind with the rows of several."""
+        raise NotImplementedError
 
     @staticmethod
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
@@ -10,13 +10,14 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from leanfit.data import Column, Factor, Table
+from leanfit.design.digest import Digest
 from leanfit.design.functions import LEARNING, PLAIN, unlisted
 from leanfit.design.smooths import Smooth
 from leanfit.design.transforms import Transform
-from leanfit.design.values import Value, infix, prefix
+from leanfit.design.values import Value, infix, numbers, prefix
 from leanfit.errors import LeanfitError, quoted
 from leanfit.formula.syntax import Brackets, Call, Chain, Constant, Name, Node, Prefix
-from leanfit.numerics.arrays import Ints, quiet
+from leanfit.numerics.arrays import Floats, Ints, quiet
 
 Rows: TypeAlias = slice | Ints
 ALL = slice(None)
@@ -32,21 +33,26 @@ class Evaluator:
     table: Table
     learned: dict[str, Transform]
     learning: bool = False
+    # By call, the values of all of a stream's rows, to learn from in place of the table's.
+    digests: Mapping[str, Digest] | None = None
 
     def column(self, node: Node, rows: Rows = ALL) -> Column:
         """A variable, which must have a value for each row."""
         if isinstance(node, Name) and node.name in self.table:
             column = self.table[node.name]
             return column if rows is ALL else column[rows]
-        value = self._quietly(node, rows)
+        value = self.value(node, rows)
         if isinstance(value, np.ndarray) and value.ndim:
             return value[0] if value.ndim == 2 and len(value) == 1 else value
         if isinstance(value, Factor) and any(name.name in self.table for name in node.names()):
             return value
         raise node.span.error(f"{quoted([node])} is not a variable: it has no value for each row.")
 
+    def numbers(self, node: Node) -> Floats:
+        return _at(node, numbers, self.column(node))
+
     @quiet
-    def _quietly(self, node: Node, rows: Rows) -> Value:
+    def value(self, node: Node, rows: Rows = ALL) -> Value:
         return self._value(node, rows)
 
     def _value(self, node: Node, rows: Rows) -> Value:
@@ -82,7 +88,7 @@ class Evaluator:
         arguments = [self._value(node, rows) for node in call.arguments]
         keywords = {key.replace(".", "_"): self._value(node, rows) for key, node in call.keywords}
         try:
-            first = _signature(function).bind(*arguments, **keywords).args[0]
+            bound = _signature(function).bind(*arguments, **keywords)
         except TypeError as error:
             accepted = ", ".join(_signature(function).parameters)
             raise call.span.error(
@@ -90,8 +96,12 @@ class Evaluator:
             ) from None
         if call.function in PLAIN:
             return _at(call, PLAIN[call.function], *arguments, **keywords)
+        first, *others = bound.args
         if call.label not in self.learned:
-            self.learned[call.label] = _at(call, LEARNING[call.function], *arguments, **keywords)
+            taught = (self.digests or {}).get(call.label, first)
+            self.learned[call.label] = _at(
+                call, LEARNING[call.function], taught, *others, **bound.kwargs
+            )
         return _at(call, self.learned[call.label], first)
 
 

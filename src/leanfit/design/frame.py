@@ -1,20 +1,29 @@
 """A design bound to some rows of a table. It builds any block of the model's columns."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from functools import cached_property, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from leanfit.data import Column, Factor, Table
 from leanfit.data.columns import as_factor
+from leanfit.data.streams import Merge
 from leanfit.design.evaluate import ALL, Evaluator, Rows
 from leanfit.design.spec import Coding, Design, Part
 from leanfit.design.values import numbers
+from leanfit.errors import LeanfitError
 from leanfit.formula.syntax import Node
 from leanfit.numerics.arrays import Bools, Floats, Ints, frozen
 from leanfit.numerics.blocks import Block
+
+if TYPE_CHECKING:
+    from leanfit.design.streams.stream import Filter, Stream
+
+_Out = TypeVar("_Out")
 
 # A term with more indicator columns than this is quicker to multiply as a sparse array.
 _SPARSE_WIDTH = 24
@@ -33,9 +42,19 @@ class LeftOut:
     zero_weight: int = 0
     gaps: Mapping[str, int] = field(default_factory=dict)  # missing values, by column
 
+    def __add__(self, other: "LeftOut") -> "LeftOut":
+        return LeftOut(
+            self.by_subset + other.by_subset,
+            self.missing + other.missing,
+            self.zero_weight + other.zero_weight,
+            dict(Counter(self.gaps) + Counter(other.gaps)),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """With a `stream`, the table is only a sample, and `fold` is the way to all the rows."""
+
     design: Design
     table: Table
     rows: Ints | None  # positions in the table, or None for all of it
@@ -46,6 +65,7 @@ class Frame:
     # Factors, and variables that were short enough to keep, for every row of the table.
     known: dict[str, Column] = field(default_factory=dict, repr=False)
     allows: Special | None = None  # in this formula, and in any that replaces it
+    stream: "Stream | None" = None
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"known": {}}
@@ -53,6 +73,26 @@ class Frame:
     @property
     def n_rows(self) -> int:
         return self.table.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def n_used(self) -> int:
+        """How many rows a model stands on, of which a streamed frame holds only `n_rows`."""
+        return self.n_rows if self.stream is None else self.stream.n_rows
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of the user's whole table."""
+        table = self.table if self.stream is None else self.stream.chunks
+        return table.n_rows, len(table.names)
+
+    @property
+    def mask(self) -> Bools | None:
+        """Which rows of the table these are, or None for all."""
+        if self.rows is None:
+            return None
+        mask = np.zeros(self.table.n_rows, dtype=bool)
+        mask[self.rows] = True
+        return mask
 
     @property
     def width(self) -> int:
@@ -80,8 +120,45 @@ class Frame:
         return replace(self, design=self.design.keeping(terms))
 
     def taking(self, rows: Ints) -> "Frame":
-        """The same design on some of these rows."""
-        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+        """The same design on some of these rows, which stand for no others."""
+        return replace(self, rows=rows if self.rows is None else self.rows[rows], stream=None)
+
+    def where(self, rule: "Filter", n_used: int | None = None) -> "Frame":
+        """On the rows that a rule keeps. In a stream, to know their number saves a pass."""
+        kept = self.taking(np.flatnonzero(rule.keeps(self)))
+        if self.stream is None:
+            return kept
+        stream = replace(self.stream, filters=(*self.stream.filters, rule))
+        if n_used is None:
+            n_used = replace(kept, stream=stream).total(lambda part: part.n_rows)
+        return replace(kept, stream=replace(stream, n_rows=n_used))
+
+    def require_held(self, what: str, instead: str = "") -> None:
+        if self.stream is not None:
+            raise LeanfitError(
+                f"{what} needs the rows in memory, and {self.stream.chunks.name} is streamed. "
+                + (instead or "Read the table, or a sample of it, and fit that.")
+            )
+
+    def fold(self, work: Callable[["Frame"], _Out], merge: Merge[_Out]) -> _Out:
+        """Merge what `work` makes of each part of the rows. Rows in memory are one part."""
+        if self.stream is None:
+            return work(self)
+        bind = partial(type(self), self.design, has_response=self.has_response)
+        return self.stream.fold(bind, self.design, work, merge)
+
+    def total(self, measure: Callable[["Frame"], Any]) -> Any:
+        """The sum over the parts of a number or an array."""
+        return self.fold(measure, lambda parts: sum(parts))
+
+    def each(self, work: Callable[["Frame"], _Out]) -> list[_Out]:
+        """What `work` makes of each part, in order."""
+        return self.fold(lambda part: [work(part)], lambda lists: list(chain(*lists)))
+
+    @cached_property
+    def drawn(self) -> "Frame":
+        """All the rows, or a stream's random sample, which is the same for any formula."""
+        return self if self.stream is None else self.taking(np.flatnonzero(self.stream.drew(self)))
 
     def spread(self, values: Floats) -> Floats:
         """A value for each row of the table, with NaN on those left out."""

@@ -1,7 +1,7 @@
 """The only functions that a formula can call."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -65,19 +65,22 @@ PLAIN: dict[str, Callable[..., Value]] = {
     },
 }
 
-LEARNING: dict[str, Callable[..., Transform]] = {
-    "poly": transforms.poly,
-    "scale": transforms.scale,
+RELABELLING: dict[str, Callable[..., Transform]] = {  # These learn only which values occur.
     "factor": transforms.factor,
     "as.factor": transforms.factor,
     "relevel": transforms.relevel,
     "merge": transforms.merge,
     "as.numeric": transforms.as_numeric,
-    "mean": summarising(np.mean),
-    "median": summarising(np.median),
-    "sd": summarising(partial(np.std, ddof=1)),
-    "min": summarising(np.min),
-    "max": summarising(np.max),
+}
+LEARNING: dict[str, Callable[..., Transform]] = {
+    "poly": transforms.poly,
+    "scale": transforms.scale,
+    **RELABELLING,
+    "mean": summarising(lambda x: x.mean),
+    "median": summarising(transforms.median),
+    "sd": summarising(transforms.sd),
+    "min": summarising(lambda x: x.low),
+    "max": summarising(lambda x: x.high),
 }
 
 _ELSEWHERE = {"C": "factor", "ln": "log", "center": "scale", "standardize": "scale"}

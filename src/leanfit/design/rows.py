@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from leanfit.data import Column, Factor, Table, as_column
 from leanfit.data.columns import is_missing, level_label
 from leanfit.design.evaluate import Evaluator
+from leanfit.design.transforms import Learned
 from leanfit.design.values import numbers
 from leanfit.errors import LeanfitError, counted, quoted
 from leanfit.formula import parse_expression
@@ -20,23 +21,34 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _FEW_NUMBERS = 10
 
 
-def subset_mask(subset: Any, table: Table) -> Bools | None:
-    """The rows that a condition or a mask picks. A row where it is missing is not picked."""
+def require_columns(nodes: Iterable[Node], table: Table) -> None:
+    for name in (name for node in nodes for name in node.names()):
+        if name.name not in table and name.name != "pi":
+            raise name.span.error(table.describe_absent(name.name))
+
+
+def subset_mask(subset: Any, table: Table, learned: Learned | None = None) -> Bools | None:
+    """The rows that a condition or a mask picks. A row where it is missing is not picked.
+
+    With `learned`, the table is one chunk of many, and need have no such row.
+    """
     if subset is None:
         return None
-    column = _per_row(subset, table, "subset")
+    column = _per_row(subset, table, "subset", learned)
     if not (isinstance(column, Factor) and column.is_boolean):
         raise LeanfitError('`subset` must be true or false for each row, as in "age >= 18".')
-    if not (mask := column.codes == 1).any():
+    if not (mask := column.codes == 1).any() and learned is None:
         raise LeanfitError("`subset` picks no rows.")
     return np.asarray(mask)
 
 
-def weight_values(weights: Any, table: Table, subset: Bools | None) -> Floats | None:
+def weight_values(
+    weights: Any, table: Table, subset: Bools | None, learned: Learned | None = None
+) -> Floats | None:
     """A weight for each row of the table, which may be missing."""
     if weights is None:
         return None
-    column = _per_row(weights, table, "weights")
+    column = _per_row(weights, table, "weights", learned)
     if isinstance(column, Factor) and not column.is_boolean:
         raise LeanfitError("`weights` must be numbers, not text.")
     values = np.array(numbers(column))
@@ -50,11 +62,15 @@ def weight_values(weights: Any, table: Table, subset: Bools | None) -> Floats | 
     return values
 
 
-def _per_row(given: Any, table: Table, argument: str) -> Column:
+def expression_of(given: str, names: Container[str]) -> Node:
+    return Name(given) if given in names else parse_expression(given)
+
+
+def _per_row(given: Any, table: Table, argument: str, learned: Learned | None) -> Column:
     """A column's name, an expression in the columns, or the values themselves."""
     if isinstance(given, str):
-        node = Name(given) if given in table else parse_expression(given)
-        column = Evaluator(table, {}, learning=True).column(node)
+        node = expression_of(given, table)
+        column = Evaluator(table, learned or {}, learning=learned is None).column(node)
         if not isinstance(column, Factor) and column.ndim > 1:
             raise node.span.error(f"`{argument}` must be one column.")
         return column
@@ -95,6 +111,7 @@ def undefined(node: Node, is_bad: Bools, evaluator: Evaluator) -> LeanfitError:
     row, table = int(is_bad.argmax()), evaluator.table
     others = int(is_bad.sum()) - 1
     where = f"row {table.row_label(row)}" + (f" and {others:,} more" if others else "")
+    where += " nearby" * bool(others and table.origins is not None)
 
     @quiet
     def value_of(part: Node) -> Any:

@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from leanfit.data.columns import Factor, as_factor, labelled, level_label
+from leanfit.design.digest import Digest
 from leanfit.design.values import Value, numbers
 from leanfit.errors import LeanfitError, suggestion
-from leanfit.numerics.arrays import Floats
 
 Transform: TypeAlias = Callable[[Value], Value]
+Learned: TypeAlias = dict[str, Transform]  # by the label of each call
 
 MAX_DEGREE = 30
 
@@ -24,13 +25,25 @@ class Summary:
         return self.value
 
 
-def summarising(statistic: Callable[[Floats], Any]) -> Callable[..., Transform]:
+def summarising(statistic: Callable[[Digest], Any]) -> Callable[..., Transform]:
     """A learner for `mean(x)` and its like, which always pass over missing values."""
 
-    def learn(x: Value, na_rm: Value = True) -> Transform:
+    def learn(x: Value | Digest, na_rm: Value = True) -> Transform:
         return Summary(float(statistic(_finite(x))))
 
     return learn
+
+
+def sd(x: Digest) -> float:
+    return float(np.sqrt(np.divide(x.squares_about(x.mean), x.count - 1)))
+
+
+def median(x: Digest) -> float:
+    if x.weights is not None:
+        raise LeanfitError(
+            "A median cannot be learned from streamed rows. Write its value instead."
+        )
+    return float(np.median(x.values))
 
 
 @dataclass(frozen=True)
@@ -42,14 +55,14 @@ class Scaling:
         return (numbers(x) - self.centre) / self.spread
 
 
-def scale(x: Value, center: Value = True, scale: Value = True) -> Transform:
+def scale(x: Value | Digest, center: Value = True, scale: Value = True) -> Transform:
     values = _finite(x)
-    centre = float(values.mean()) if center is True else _single(center, "center")
+    centre = values.mean if center is True else _single(center, "center")
     if scale is True:
-        spread = float(np.sqrt(np.square(values - centre).sum() / max(1, len(values) - 1)))
+        spread = float(np.sqrt(values.squares_about(centre) / max(1, values.count - 1)))
     else:
         spread = 1.0 if scale is False else _single(scale, "scale")
-    if not spread or (center is True and scale is True and np.ptp(values) == 0):
+    if not spread or (center is True and scale is True and values.low == values.high):
         raise LeanfitError("A constant cannot be scaled.")
     if np.isinf(spread):
         raise LeanfitError("The values are too large to square. Divide them by a constant first.")
@@ -82,23 +95,16 @@ class OrthogonalPolynomials:
         return np.array(columns[2:])
 
 
-def poly(x: Value, degree: Value = 1.0, raw: Value = False) -> Transform:
+def poly(x: Value | Digest, degree: Value = 1.0, raw: Value = False) -> Transform:
     order = _single(degree, "degree")
     if not order.is_integer() or not 1 <= order <= MAX_DEGREE:
         raise LeanfitError(f"The degree must be a whole number from 1 to {MAX_DEGREE}.")
-    values = _finite(x)
+    values = (digest := _finite(x)).values
     if _single(raw, "raw"):
         return Powers(int(order))
     if len(np.unique(values[:1000])) <= order and (distinct := len(np.unique(values))) <= order:
         raise LeanfitError(f"The degree must be below the number of distinct values, {distinct}.")
-    origin = float(values.mean())
-    values, centres, lengths = values - origin, [], [float(np.sqrt(len(values)))]
-    previous, current = np.zeros_like(values), np.full_like(values, 1 / lengths[0])
-    for _ in range(int(order)):
-        centres.append(float((values * current) @ current))
-        following = (values - centres[-1]) * current - lengths[-1] * previous
-        lengths.append(float(np.linalg.norm(following)))
-        previous, current = current, following / lengths[-1]
+    origin, centres, lengths = digest.recurrence(int(order))
     return OrthogonalPolynomials(origin, tuple(centres), tuple(lengths))
 
 
@@ -174,14 +180,16 @@ def as_numeric(x: Value) -> Transform:
         return Scoring({level: float(n) for n, level in enumerate(x.levels, not x.is_boolean)})
 
 
-def _finite(x: Value) -> Floats:
+def _finite(x: Value | Digest) -> Digest:
+    if isinstance(x, Digest):
+        return x
     values = numbers(x)
     if values.ndim != 1:
         raise LeanfitError("The first argument must be one column.")
     is_finite = np.isfinite(values)
     if not is_finite.any():
         raise LeanfitError("The first argument has no finite values.")
-    return values if is_finite.all() else values[is_finite]
+    return Digest(values if is_finite.all() else values[is_finite])
 
 
 def _single(value: Value, name: str) -> float:

@@ -32,6 +32,11 @@ class Rows(NamedTuple):
     cooks_d: Floats | None = None
     # Blocks that set the fit without some rows beside the original.
     without: Callable[[Ints], tuple[Block, ...]] | None = None
+    n_whole: int = 0  # of all the rows, if these are only a sample and the extremes
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_whole or len(self.studentized)
 
     def named(self, rows: Ints) -> str:
         """As in "Rows 3 and 7"."""
@@ -56,7 +61,7 @@ class Rows(NamedTuple):
 
     def bonferroni(self, size: float) -> float:
         """The chance, at most, that some row's residual is this large."""
-        return min(len(self.studentized) * float(t_two_sided(size, self.df)), 1.0)
+        return min(self.n_rows * float(t_two_sided(size, self.df)), 1.0)
 
 
 def outliers(rows: Rows) -> Finding:
@@ -72,10 +77,10 @@ def outliers(rows: Rows) -> Finding:
             return found._replace(verdict="unchecked", evidence=too_few(rows.df + 1))
         evidence = f"The farthest row, {rows.label(worst)}, is no farther than chance allows."
         return found._replace(evidence=evidence)
-    flagged = _worst_first(sizes, t_critical(1 - 0.05 / len(sizes), rows.df) * (1 - 1e-6))
+    flagged = _worst_first(sizes, t_critical(1 - 0.05 / rows.n_rows, rows.df) * (1 - 1e-6))
     # Back from each row's own scale to the common one, on which the squares add up.
     squares = 1 / (1 / np.clip(sizes, 1e-9, 1e9) ** 2 + 1 / rows.df)
-    share = squares[flagged].sum() / squares.sum()
+    share = squares[flagged].sum() / (squares.sum() * rows.n_rows / len(sizes))
     lie, by = ("lies", "by") if len(flagged) == 1 else ("lie", "by up to")
     how_far = f", {by} {number(sizes[worst], 2)} standard deviations" * bool(sizes[worst] < 1e6)
     evidence = f"{rows.named(flagged)} {lie} far from the fit{how_far}."

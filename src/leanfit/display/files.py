@@ -14,8 +14,8 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Write bytes or UTF-8 text. If that fails, a file already at `path` is left as it was."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     target = require_writable(path)
-    with explained(path):
-        _replace(target, data)
+    with explained(path), replacing(target) as draft:
+        draft.write_bytes(data)
 
 
 def require_writable(path: str | os.PathLike[str]) -> Path:
@@ -40,16 +40,18 @@ def explained(path: str | os.PathLike[str]) -> Iterator[None]:
         ) from error
 
 
-def _replace(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the file's place if all goes well."""
     target = path.resolve()  # a link keeps pointing at the new content
     draft = target.with_name(f".leanfit-{os.urandom(6).hex()}.tmp")
     try:
         # `tempfile` would make a file that only its owner can read.
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(target)
     finally:

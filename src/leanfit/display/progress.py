@@ -7,6 +7,7 @@ from typing import Any, Self
 
 _PATIENCE = 1.5  # seconds before anything shows
 _PAUSE = 0.2  # between changes of the line
+_BAR = 24  # characters
 
 _outermost: ContextVar["Progress | None"] = ContextVar("progress", default=None)
 
@@ -41,6 +42,12 @@ class Progress:
         line._text = text
         if time.monotonic() >= line._due:
             line._show()
+
+    def advance(self, task: str, done: int, whole: int) -> None:
+        """Say how far the work has come, with a bar."""
+        share = done / max(whole, 1)
+        filled = round(share * _BAR)
+        self.say(f"{task} [{'#' * filled}{'.' * (_BAR - filled)}] {share:.0%} of {whole:,} rows")
 
     def __exit__(self, *fault: object) -> None:
         _outermost.reset(self._token)

@@ -22,7 +22,7 @@ def to_grid(columns: "Columns", caption: str = "", footnote: str = "") -> Grid:
     return Grid(list(map(_field, plain_columns(columns))), caption, footnote)
 
 
-def to_csv(columns: "Columns") -> str:
+def to_csv(columns: "Columns", has_header: bool = True) -> str:
     """Numbers in full, text in quotes, and missing values blank.
 
     Text that starts as a formula does gets a tab before it, which a spreadsheet does not show.
@@ -39,7 +39,9 @@ def to_csv(columns: "Columns") -> str:
     safe = (_guarded(column) if column.dtype == pl.String else column for column in series)
     body = pl.DataFrame({str(place): column for place, column in enumerate(safe)})
     # Only inside quotes is a tab or a semicolon sure not to start a new cell.
-    return f"{header}\n{body.write_csv(include_header=False, quote_style='non_numeric')}"
+    return f"{header}\n" * has_header + body.write_csv(
+        include_header=False, quote_style="non_numeric"
+    )
 
 
 def _field(column: "Series") -> Field:

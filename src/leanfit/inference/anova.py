@@ -170,6 +170,6 @@ def _has_nested_terms(small: Fit, large: Fit) -> bool:
     has_terms = set(inner.terms) <= set(outer.terms) and inner.intercept <= outer.intercept
     if has_terms and set(inner.offsets) == set(outer.offsets):
         return True
-    sources = [replace(fit.frame, has_response=False) for fit in (small, large)]
-    excess = np.broadcast_to(small.frame.offset() - large.frame.offset(), small.frame.n_rows)
+    sources = [replace(fit.frame.drawn, has_response=False) for fit in (small, large)]
+    excess = np.broadcast_to(sources[0].offset() - sources[1].offset(), sources[0].n_rows)
     return is_within(sources[0], inner.intercept, excess, sources[1], outer.intercept)

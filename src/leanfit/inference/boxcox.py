@@ -75,6 +75,7 @@ def _profile_of(fit: Fit) -> PowerProfile:
     if not isinstance(fit, LinearFit):
         raise LeanfitError("`boxcox` takes a model from `lm`. In a `glm`, choose the link instead.")
     frame, formula = fit.frame, fit.frame.design.formula
+    frame.require_held("`boxcox`", "`check()` suggests a transform from a sample.")
     response, name = frame.response(), formula.response.label
     if formula.offsets:
         raise LeanfitError("An offset is on the response's own scale, so `boxcox` cannot move it.")

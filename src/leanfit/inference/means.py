@@ -145,6 +145,15 @@ def _at_means(frame: Frame, node: Node) -> Floats:
     names = [name for name in node.names() if name.name in frame.table]
     columns = [frame.variable(Name(name.name)) for name in names]
     if isinstance(node, Name) or any(isinstance(column, Factor) for column in columns):
-        return np.atleast_1d(numbers(frame.variable(node)).mean(axis=-1))
-    means = {n.name: [float(np.nanmean(numbers(c)))] for n, c in zip(names, columns, strict=True)}
+        return np.atleast_1d(_mean(frame, node))
+    means = {name.name: [float(_mean(frame, Name(name.name)))] for name in names}
     return numbers(Evaluator(as_table(means), frame.design.learned).column(node)).ravel()
+
+
+def _mean(frame: Frame, node: Node) -> Floats:
+    def sums(part: Frame) -> Floats:
+        values = numbers(part.variable(node))
+        return np.array([np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1)])
+
+    total, count = np.sum(frame.each(sums), axis=0)
+    return np.asarray(total / count)

@@ -26,29 +26,29 @@ def weights_are_frequencies(data: Observations) -> bool:
     return data.trials is None and bool((data.y % 1 == 0).all())
 
 
-def dispersion_test(
-    family: Family, data: Observations, mean: Floats, rank: int
-) -> Dispersion | None:
+def dispersion_sums(family: Family, data: Observations, mean: Floats, are_repeats: bool) -> Floats:
+    """Some rows' share of `dispersion_test`. `are_repeats` is what the weights are."""
+    y, ones = data.y, np.ones(len(mean))
+    if not isinstance(family, Binomial):
+        size, repeats = (ones, data.weights) if are_repeats else (data.weights, ones)
+        tilt = freedom = ones
+    elif data.trials is not None:
+        size, repeats = data.trials, data.weights / data.trials
+        tilt, freedom = 1 - 2 * mean, 1 - 1 / size
+    else:
+        return np.zeros(4)
+    variance, miss = family.variance(mean), y - mean
+    terms = ones, np.maximum(freedom, 0), size * miss**2 / variance, tilt * miss / variance
+    return np.array([repeats @ each for each in terms])
+
+
+def dispersion_test(sums: Floats, rank: int) -> Dispersion | None:
     """Farrington's (1996) form of Pearson's statistic, which holds for small counts too.
 
     None means that there is nothing to test: one yes or no for each row fixes its own variance.
     """
-    y, ones = data.y, np.ones(len(mean))
-    if isinstance(family, Binomial):
-        if data.trials is None:
-            return None
-        size, repeats = data.trials, data.weights / data.trials
-        tilt, freedom = 1 - 2 * mean, 1 - 1 / size
-    else:
-        size, repeats = ones, data.weights
-        if not weights_are_frequencies(data):
-            size, repeats = repeats, size
-        tilt = freedom = ones
-    n, information = repeats.sum(), repeats @ np.maximum(freedom, 0)
+    n, information, pearson, lean = sums
     if n <= rank or information <= 0:
         return None
-    variance, miss = family.variance(mean), y - mean
-    pearson = repeats @ (size * miss**2 / variance)
-    excess = pearson - repeats @ (tilt * miss / variance) - n + information
-    df = information * (n - rank) / n
+    excess, df = pearson - lean - n + information, information * (n - rank) / n
     return Dispersion(float(pearson / (n - rank)), float(chisq_upper(max(excess, 0.0), df)))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.data import Column, Data, Factor, Table, as_table
+from leanfit.data import Chunks, Column, Data, Factor, Table, as_rows, as_table
 from leanfit.design import learn
 from leanfit.errors import LeanfitError, held_notes, listing, quoted, require_choice, warn
 from leanfit.formula import parse_formula
@@ -43,9 +43,10 @@ def model(
         keep_family: Stay with a Poisson or binomial family even if the fit is overdispersed.
         options: For that kind of model, such as `family`, `weights` and `subset`.
     """
-    table, notes = as_table(data), []
+    notes = []
     options = {name: value for name, value in options.items() if value is not None}
     kind = _implied(formula, options) if model is None else require_choice("model", model, _HOMES)
+    table = as_rows(data) if kind in ("lm", "glm") else as_table(data)
     if "family" not in options and (kind in ("glm", "gam") or (kind, model) == ("lm", None)):
         chosen = options.get("weights"), options.get("subset")
         frame, remarks = learn(formula, table, *chosen, allows="smooth" if kind == "gam" else None)
@@ -86,7 +87,7 @@ def _is_random_term(node: Node) -> bool:
     return isinstance(inner, Chain) and inner.links[0][0] in ("|", "||")
 
 
-def _fitted(kind: str, formula: str, table: Table, options: dict[str, Any]) -> Fit:
+def _fitted(kind: str, formula: str, table: Table | Chunks, options: dict[str, Any]) -> Fit:
     if unfit := [name for name in options if name not in _options_of(kind)]:
         kinds = [each for each in _HOMES if unfit[0] in _options_of(each)]
         hint = f" It goes with the model {listing(kinds, 'or')}." if kinds else ""

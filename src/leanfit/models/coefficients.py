@@ -25,12 +25,13 @@ def wald(frame: Frame, solution: Solution, std_error: Floats, df: float) -> Coef
     )
 
 
-def sandwich_errors(
+def sandwich_variances(
     frame: RowSource, solution: Solution, scores: Floats, leverage: Floats, kind: str
 ) -> Floats:
-    """White's sandwich errors, with the corrections of MacKinnon and White (1985).
+    """These rows' share of White's sandwich variances, with the corrections for leverage.
 
-    `scores` are the working residuals times their weights.
+    The corrections are those of MacKinnon and White (1985). `scores` are the working
+    residuals times their weights.
     """
     kind = require_choice("errors", kind, _LEVERAGE_POWERS)
     inflation = slack(leverage) ** -_LEVERAGE_POWERS[kind]
@@ -45,8 +46,13 @@ def sandwich_errors(
         leans = pulls[:, is_pinned[block.rows]].sum(axis=1) > 1e-10 * unit_errors**2
         return np.where(leans, np.nan, sums)
 
-    variance = total(frame, solution.shift, variances, full_width=True)
-    correction = ratio(frame.n_rows, frame.n_rows - solution.rank)
+    return total(frame, solution.shift, variances, full_width=True)
+
+
+def sandwich_errors(variance: Floats, solution: Solution, kind: str) -> Floats:
+    """From the sum of all the rows' shares."""
+    kind, n_rows = require_choice("errors", kind, _LEVERAGE_POWERS), solution.triangle.n_rows
+    correction = ratio(n_rows, n_rows - solution.rank)
     return np.sqrt(variance * (correction if kind == "HC1" or np.isnan(correction) else 1.0))
 
 

@@ -14,14 +14,14 @@ from leanfit.design import Frame, relearn
 from leanfit.display import Picture
 from leanfit.errors import LeanfitError, warn
 from leanfit.formula import Term, expand_change
-from leanfit.kernels import accuracy
+from leanfit.kernels.accuracy import Misses
 from leanfit.kernels.association import term_correlations
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.scores import Score, Test, nested_test
 from leanfit.models.folding import Folded
 from leanfit.models.scoring import OneByOne, Scorer
 from leanfit.numerics.arrays import Floats, Ints, Numbers
-from leanfit.numerics.reduce import reduce_rows
+from leanfit.numerics.reduce import reduce_parts
 from leanfit.numerics.triangle import Triangle
 from leanfit.results import Checkable, Result, TableKind, recorded
 
@@ -146,9 +146,12 @@ class Fit(Checkable):
             kind: Such as `"residuals"`, `"fit"`, `"effects"` or `"coefficients"`.
             variables: The columns to show, for a kind that has a choice.
         """
+        return self.picture(kind, *variables, **options).figure
+
+    def picture(self, kind: str | None, *variables: str, **options: Any) -> Picture:
         from leanfit.models.plots.views import draw
 
-        return draw(self, kind, variables, options).figure
+        return draw(self, kind, variables, options)
 
     @property
     def coef(self) -> Mapping[str, float]:
@@ -175,6 +178,7 @@ class Fit(Checkable):
         positions = self.frame.design.formula.find(terms)
         if rows is None:
             return self._submodel(positions)
+        self.frame.require_held("A fit to chosen rows")
         return self.fit_to(replace(self.frame.keeping(positions), rows=np.asarray(rows)))
 
     def _submodel(self, positions: Sequence[int]) -> Self:
@@ -200,8 +204,12 @@ class Fit(Checkable):
 
     def accuracy(self, rows: Ints, expected: Floats) -> dict[str, float]:
         """How near some predictions come to these rows of the table."""
+        return self.misses(rows, expected).measures()
+
+    def misses(self, rows: Ints, expected: Floats) -> Misses:
+        """The sums behind that, which can be merged with those of other rows."""
         response, weights = self.observed(rows)
-        return accuracy.errors(response, expected, weights)
+        return Misses.of(response, expected, weights)
 
     def strata(self) -> Ints | None:
         """A class for each row, if folds should each get their share of every class."""
@@ -247,7 +255,7 @@ class Fit(Checkable):
         return term_correlations(self._triangle(), design.owners[1:], len(design.codings))
 
     def _triangle(self) -> Triangle:
-        return reduce_rows(replace(self.frame, has_response=False))
+        return reduce_parts(replace(self.frame, has_response=False))
 
     def reductions(self) -> tuple[Ints, Floats]:
         """The df and the deviance that each term takes when it follows the terms before it."""

@@ -1,15 +1,20 @@
 """The generalised linear model: how it is fitted, and what the searches may ask of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from leanfit.design import Frame
-from leanfit.kernels import accuracy
-from leanfit.kernels.dispersion import Dispersion, dispersion_test, weights_are_frequencies
+from leanfit.kernels.accuracy import Chances, Misses
+from leanfit.kernels.dispersion import (
+    Dispersion,
+    dispersion_sums,
+    dispersion_test,
+    weights_are_frequencies,
+)
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
 from leanfit.models.fit import Terms
 from leanfit.models.generalised_scoring import NeighbourScorer
@@ -23,6 +28,7 @@ from leanfit.numerics.families import Binomial, Family, NegativeBinomial, Observ
 from leanfit.numerics.links import Link
 from leanfit.numerics.reweighting import Convergence, Estimate
 from leanfit.numerics.theta import excess_variance, is_poisson, maximise
+from leanfit.numerics.working import Problem
 from leanfit.prose import generalised_notes as wording
 from leanfit.prose.linear import exactness_notes
 from leanfit.prose.model import aliasing_notes
@@ -52,7 +58,9 @@ class GeneralisedModel(Regression):
         if outcome is None or outcome.response != frame.design.formula.response:
             frame, outcome, remarks = learn_outcome(frame, family)
             notes = [*notes, *remarks]
-        problem = problem_of(frame, outcome.observations(frame), family, link)
+        if firth:
+            frame.require_held("Firth's fit")
+        problem = problem_of(frame, outcome, family, link)
         return cls._finish(frame, outcome, maximise(problem, firth=firth), firth, notes)
 
     @classmethod
@@ -84,10 +92,19 @@ class GeneralisedModel(Regression):
             return np.nan
         if self._family.known_dispersion:
             return 1.0
-        residuals = self.estimate.pearson_residuals
         is_perfect = self.solution.is_perfect or self.estimate.is_wholly_separated
-        squares = 0.0 if is_perfect else residuals @ residuals
-        return float(ratio(squares, self.frame.n_rows - self.solution.rank))
+        squares = 0.0 if is_perfect else self._pearson_sums[0]
+        return float(ratio(squares, self.frame.n_used - self.solution.rank))
+
+    @cached_property
+    def _pearson_sums(self) -> Floats:
+        """Of the second and the fourth powers of Pearson's residuals."""
+
+        def of_part(part: Problem, mean: Floats) -> Floats:
+            squares = np.square(part.pearson_residuals(mean))
+            return np.array([squares.sum(), squares @ squares])
+
+        return np.asarray(self.estimate.total(of_part))
 
     @cached_property
     def overdispersion(self) -> Dispersion | None:
@@ -95,14 +112,20 @@ class GeneralisedModel(Regression):
         family = self._family
         if not family.known_dispersion or isinstance(family, NegativeBinomial):
             return None
-        data, mean, rank = self._data, self.estimate.mean, self.solution.rank
-        if self.separation is not None and self.estimate.separated is not None:
+        if isinstance(family, Binomial) and self._data.trials is None:
+            return None
+        rank, rule, are_repeats = self.solution.rank, None, weights_are_frequencies(self._data)
+        if self.separation is not None and self.estimate.exact is not None:
             if self.separation.remainder is None:
                 return None
             # Rows that are fitted exactly, and the estimates that they use up, say nothing of it.
-            others, rank = ~self.estimate.separated, self.separation.remainder.rank
-            data, mean = data.taking(others), mean[others]
-        return dispersion_test(family, data, mean, rank)
+            rank, rule = self.separation.remainder.rank, self.estimate.exact.rule
+
+        def of_part(part: Problem, mean: Floats) -> Floats:
+            rows = slice(None) if rule is None else ~rule.among(part)
+            return dispersion_sums(family, part.data.taking(rows), mean[rows], are_repeats)
+
+        return dispersion_test(self.estimate.total(of_part), rank)
 
     @cached_property
     def separation(self) -> Separation | None:
@@ -110,7 +133,7 @@ class GeneralisedModel(Regression):
 
     @cached_property
     def submodels(self) -> Submodels:
-        return Submodels(self.frame, self.estimate, self.firth)
+        return Submodels(self.frame, self.outcome, self.estimate, self.firth)
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
@@ -163,6 +186,22 @@ class GeneralisedModel(Regression):
     def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
         return self.assemble(frame, self._family, self._link, self.firth, notes, self.outcome)
 
+    def viewer(self) -> Callable[[Frame], Self]:
+        kind, solution, outcome, on_part = (
+            type(self),
+            self.solution,
+            self.outcome,
+            self.estimate.on_part(),
+        )
+        known = {"dispersion": self.dispersion, "separation": self.separation}
+
+        def view(frame: Frame) -> Any:
+            fit = kind(frame, solution, outcome, on_part(replace(frame, has_response=False)), False)
+            vars(fit).update(known)
+            return fit
+
+        return view
+
     def _submodel(self, positions: Sequence[int]) -> Self:
         if self.firth:
             return super()._submodel(positions)
@@ -184,13 +223,13 @@ class GeneralisedModel(Regression):
             log_lik = -deviance / (2 * (self.dispersion if self.dispersion > 0 else 1.0))
         else:
             log_lik = self.submodels.likelihood_constant + family.likelihood_of(
-                deviance, self._data
+                deviance, self.frame.n_used, self.estimate.problem.sums[0]
             )
         return Score(
             rank,
             deviance,
             log_lik,
-            self.frame.n_rows,
+            self.frame.n_used,
             self._baseline,
             self.frame.design.formula.intercept,
             family.other_parameters,
@@ -232,7 +271,7 @@ class GeneralisedModel(Regression):
             return reduction_test(reduction, df, dispersion, self._dispersion_df)
         if not (self._is_binary and self._family.known_dispersion):
             return self._deviance_test(smaller)
-        n_trials = max(self._data.weights.sum(), self.frame.n_rows)
+        n_trials = max(self.estimate.problem.sums[0], self.frame.n_used)
         return self._deviance_test(
             smaller, 1 + (self.solution.rank + smaller.rank + 2) / (2 * n_trials)
         )
@@ -240,8 +279,8 @@ class GeneralisedModel(Regression):
     @cached_property
     def _dispersion_df(self) -> float:
         """A dispersion that rests on a few large residuals is worth fewer df, as Box showed."""
-        squares = np.square(self.estimate.pearson_residuals)
-        kurtosis = ratio(np.mean(squares**2), np.mean(squares) ** 2)
+        second, fourth = self._pearson_sums / self.frame.n_used
+        kurtosis = ratio(fourth, second**2)
         return float(self.own_score.df_residual / np.fmax(1.0, (kurtosis - 1) / 2))
 
     def _deviance_test(self, smaller: Score, factor: Numbers = 1.0) -> Test:
@@ -283,17 +322,13 @@ class GeneralisedModel(Regression):
         mean = self.expected(rows) if expected is None else expected
         return weights * self._family.deviance(y, mean)
 
-    def accuracy(self, rows: Ints, expected: Floats) -> dict[str, float]:
-        deviance = float(self.loss(rows, expected).sum())
-        measures = {
-            **super().accuracy(rows, expected),
-            "deviance": deviance,
-            "mean_deviance": deviance / len(rows),
-        }
-        if isinstance(self._family, Binomial):
-            y, weights = self.observed(rows)
-            measures |= accuracy.classification(y, expected, weights)
-        return measures
+    def misses(self, rows: Ints, expected: Floats) -> Misses:
+        misses = super().misses(rows, expected)
+        misses = replace(misses, deviance=float(self.loss(rows, expected).sum()))
+        if not isinstance(self._family, Binomial):
+            return misses
+        y, weights = self.observed(rows)
+        return replace(misses, chances=Chances.of(y, expected, weights))
 
     def strata(self) -> Ints | None:
         return self._data.y.astype(np.intp) if self._is_binary else None
@@ -341,6 +376,6 @@ class GeneralisedModel(Regression):
     def _wider_family(self) -> Family:
         """Whole counts can have a likelihood, and so an AIC, if theta has a finite estimate."""
         is_count = isinstance(self._family, Poisson) and weights_are_frequencies(self._data)
-        if is_count and excess_variance(self._data, self.estimate.mean) > 0:
+        if is_count and excess_variance(self.estimate) > 0:
             return NegativeBinomial()
         return replace(self._family, is_quasi=True)

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from leanfit.data import Data, as_table
+from leanfit.data import Data, Table, as_rows
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame, learn
 from leanfit.diagnostics.finding import Finding
@@ -16,11 +16,13 @@ from leanfit.errors import LeanfitError, quoted, require_choice, require_probabi
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, glm_influence
 from leanfit.kernels.scores import Score, Test
-from leanfit.models.coefficients import sandwich_errors, wald
+from leanfit.models.coefficients import wald
 from leanfit.models.generalised import GeneralisedModel
+from leanfit.models.predicting import INSTEAD_OF_AUGMENT, Destination, predict_rows
 from leanfit.models.prediction import own_variance
 from leanfit.models.readings import estimates_of
-from leanfit.numerics.arrays import Bools, Floats, frozen, quiet
+from leanfit.models.regression import by_row
+from leanfit.numerics.arrays import Bools, Floats, quiet
 from leanfit.numerics.distributions import t_critical
 from leanfit.numerics.families import FAMILIES, Binomial, Family, Gaussian, Poisson
 from leanfit.numerics.links import LINKS, Link
@@ -52,7 +54,8 @@ def glm(
     Args:
         formula: A binomial response may be 0/1, boolean, text with two levels,
             `cbind(successes, failures)`, or a proportion with its trials as `weights`.
-        data: A Polars, pandas or Arrow table, a dict of columns, or a path.
+        data: A Polars, pandas or Arrow table, a dict of columns, or a path. A large file, a
+            pattern, a LazyFrame or a Dask table is streamed.
         family: `"gaussian"`, `"binomial"`, `"poisson"`, `"gamma"`, `"quasibinomial"`,
             `"quasipoisson"` or `"negative_binomial"`.
         link: By default the family's own, as in R.
@@ -70,7 +73,7 @@ def fit_generalised(
 ) -> "GeneralisedFit":
     """`glm`, but it keeps its notes to itself."""
     distribution = family_named(family)
-    frame, notes = learn(formula, as_table(data), weights, subset)
+    frame, notes = learn(formula, as_rows(data), weights, subset)
     chosen = link_named(link, distribution, frame.design.formula.response.label)
     if firth and not takes_firth(distribution, chosen):
         raise LeanfitError("Firth's fit is for the binomial logit and the Poisson log models.")
@@ -99,21 +102,24 @@ class GeneralisedFit(GeneralisedModel):
     """A fitted generalised linear model."""
 
     @property
+    @by_row
     def fitted(self) -> Floats:
         """The fitted means of the rows used."""
-        return frozen(self.estimate.mean)
+        return self.estimate.mean
 
     @property
+    @by_row
     def residuals(self) -> Floats:
         """The deviance residuals of the rows used."""
         size = np.sqrt(np.maximum(self.estimate.last.deviances, 0))
-        return frozen(np.copysign(size, self._data.y - self.estimate.mean))
+        return np.asarray(np.copysign(size, self._data.y - self.estimate.mean))
 
     @property
+    @by_row
     def leverage(self) -> Floats:
         """Each used row's share in its own fitted value."""
         leverage = self._predictor.unit_variance * self.estimate.root_weights**2
-        return frozen(np.minimum(leverage, 1.0))
+        return np.asarray(np.minimum(leverage, 1.0))
 
     @quiet
     def tidy(
@@ -172,6 +178,7 @@ class GeneralisedFit(GeneralisedModel):
 
         `.residual` is the deviance residual, as in R.
         """
+        self.frame.require_held("`augment`", INSTEAD_OF_AUGMENT)
         linear, separated = self.estimate.last.linear, self.estimate.separated
         others = {
             ".linear": linear if separated is None else np.where(separated, np.nan, linear),
@@ -180,13 +187,13 @@ class GeneralisedFit(GeneralisedModel):
         }
         return self._augmented(self.influence, others)
 
-    @quiet
     def predict(
         self,
         new: Data = None,
         interval: str | None = None,
         level: float = 0.95,
         scale: str = "response",
+        to: Destination = None,
     ) -> NativeTable:
         """Predict the mean for each row of `new`, or of the fitted table.
 
@@ -196,17 +203,23 @@ class GeneralisedFit(GeneralisedModel):
                 A Gaussian fit also has `"prediction"`.
             level: The interval's level.
             scale: `"response"` or `"link"`.
+            to: A CSV or Parquet file for the rows and their predictions. Its path is returned.
         """
         level = require_probability("level", level)
         is_mean = require_choice("scale", scale, ("response", "link")) == "response"
-        link = self._link if is_mean else LINKS["identity"]
         interval = interval and require_choice("interval", interval, ("confidence", "prediction"))
         if interval == "prediction" and not (isinstance(self._family, Gaussian) and is_mean):
             raise LeanfitError(
                 f"This {self.family} fit has no prediction interval for one observation. "
                 'Use `interval="confidence"` for the mean.'
             )
-        table = self.frame.table if new is None else as_table(new)
+        return predict_rows(self.frame, new, to, partial(self._predict, interval, level, is_mean))
+
+    @quiet
+    def _predict(
+        self, interval: str | None, level: float, is_mean: bool, table: Table
+    ) -> NativeTable:
+        link = self._link if is_mean else LINKS["identity"]
         predicted, (low, high) = self._predictor.on(table), self._family.bounds
         linear, error = predicted.linear, np.sqrt(self.dispersion * predicted.unit_variance)
         is_open = self._open_rows(predicted.frame)
@@ -286,13 +299,16 @@ class GeneralisedFit(GeneralisedModel):
             warn([open_predictions(int(is_open.sum()))])
         return np.asarray(is_open)
 
+    @property
+    def _pulls(self) -> Floats:
+        return self.estimate.root_weights * self.estimate.pearson_residuals
+
     def _robust(self, kind: str) -> Coefficients:
-        scores = self.estimate.root_weights * self.estimate.pearson_residuals
-        errors = sandwich_errors(self._predictor.frame, self.solution, scores, self.leverage, kind)
+        errors = self._sandwich_errors(kind)
         return self._named(errors if self.convergence.converged else errors * np.nan)
 
     def _named(self, std_error: Floats) -> Coefficients:
-        df = np.inf if self._family.known_dispersion else self.frame.n_rows - self.solution.rank
+        df = np.inf if self._family.known_dispersion else self.frame.n_used - self.solution.rank
         table = wald(self.frame, self.solution, std_error, df)
         if self.separation is None:
             return table
@@ -300,6 +316,7 @@ class GeneralisedFit(GeneralisedModel):
         return replace(table, estimate=table.estimate * exists, std_error=table.std_error * exists)
 
     def _profile(self, level: float) -> Floats:
+        self.frame.require_held("A profile interval", "With so many rows, the default is as good.")
         table, first = self.coefficients, self.frame.design.columns.start
         target = self.dispersion * t_critical(level, np.inf) ** 2
         bounds = np.full((2, len(table.names)), np.nan)

@@ -2,24 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from leanfit.design import Frame
+from leanfit.models.outcome import Outcome
 from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.families import Family, Observations
 from leanfit.numerics.links import Link
+from leanfit.numerics.pooled import Pooled
+from leanfit.numerics.reduce import rough_means
 from leanfit.numerics.reweighting import Estimate, NoPossibleMeans, newton_step, reweight
 from leanfit.numerics.theta import maximise
 from leanfit.numerics.working import Problem
 
 
-def problem_of(frame: Frame, data: Observations, family: Family, link: Link) -> Problem:
-    formula = frame.design.formula
-    offset = np.asarray(frame.offset()) if formula.offsets else None
-    columns = replace(frame, has_response=False)
-    return Problem.of(columns, formula.intercept, data, offset, family, link)
+def problem_of(
+    frame: Frame, outcome: Outcome, family: Family, link: Link, data: Observations | None = None
+) -> Problem:
+    """Give the frame's `data` if that has been read already."""
+    columns, intercept = replace(frame, has_response=False), frame.design.formula.intercept
+    rows = data or outcome.observations(frame), _offset(frame)
+    if frame.stream is None:
+        return Problem.of(columns, intercept, *rows, family, link)
+    shift, observe = rough_means(columns) * intercept, partial(_observed, outcome)
+    return Pooled(columns, shift, intercept, *rows, family, link, columns, observe, frame.n_used)
+
+
+def _observed(outcome: Outcome, frame: Frame) -> tuple[Observations, Floats | None]:
+    return outcome.observations(frame), _offset(frame)
+
+
+def _offset(frame: Frame) -> Floats | None:
+    return np.asarray(frame.offset()) if frame.design.formula.offsets else None
+
+
+def _constant(problem: Problem) -> float:
+    return float(problem.total(lambda part: part.family.likelihood_constant(part.data)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +47,7 @@ class Submodels:
     """A submodel is the positions of its terms. None is penalised, even if the whole model is."""
 
     frame: Frame
+    outcome: Outcome
     whole: Estimate
     is_penalised: bool
 
@@ -52,8 +73,7 @@ class Submodels:
         problem, rank, deviance = estimate.problem, len(estimate.kept), max(estimate.deviance, 0.0)
         if problem.family != self.whole.problem.family:
             # Each model has its own theta. Measured from one saturated model, deviances compare.
-            own_constant = problem.family.likelihood_constant(problem.data)
-            return rank, deviance + 2 * (self.likelihood_constant - own_constant)
+            return rank, deviance + 2 * (self.likelihood_constant - _constant(problem))
         is_round_off = not problem.family.known_dispersion and (
             deviance <= 1e-13 * self.null_deviance or self.null_deviance == 0
         )
@@ -61,32 +81,34 @@ class Submodels:
 
     @cached_property
     def likelihood_constant(self) -> float:
-        problem = self.whole.problem
-        return problem.family.likelihood_constant(problem.data)
+        return _constant(self.whole.problem)
 
     @cached_property
     @quiet
     def null_deviance(self) -> float:
         """With only the intercept and any offset, at the whole model's theta if it has one."""
         problem = self.whole.problem
-        y, weights, _ = problem.data
-        if not problem.intercept:
-            mean = problem.link.mean(np.zeros(1) if problem.offset is None else problem.offset)
-        elif problem.offset is not None:
+        if problem.intercept and problem.offset is not None:
             try:
                 return reweight(self._problem([])).deviance
             except NoPossibleMeans:
                 return np.nan
-        elif np.ptp(y):
-            mean = np.average(y, weights=weights, keepdims=True)
-        else:
+        if problem.intercept and not np.ptp(problem.data.y):
             return 0.0
-        deviance = float(weights @ problem.family.deviance(y, mean))
+        overall = problem.sums[1:] / problem.sums[0] if problem.intercept else None
+
+        def of_part(part: Problem) -> float:
+            linear = np.zeros(1) if part.offset is None else part.offset
+            mean = part.link.mean(linear) if overall is None else overall
+            return float(part.data.weights @ part.family.deviance(part.data.y, mean))
+
+        deviance = float(problem.total(of_part))
         return deviance if np.isfinite(deviance) else np.nan
 
     def _problem(self, positions: Sequence[int]) -> Problem:
         whole = self.whole.problem
-        return problem_of(self.frame.keeping(positions), whole.data, whole.family, whole.link)
+        frame = self.frame.keeping(positions)
+        return problem_of(frame, self.outcome, whole.family, whole.link, whole.data)
 
     def _start(self, positions: Sequence[int]) -> Floats | None:
         """The submodel's fit to the whole model's working response, if that is a guide."""

@@ -1,13 +1,13 @@
 """The linear model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from leanfit.data import Data, Factor, as_table
+from leanfit.data import Data, Factor, Table, as_rows
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame, learn
 from leanfit.diagnostics.finding import Finding
@@ -16,20 +16,21 @@ from leanfit.errors import LeanfitError, quoted, require_probability, warn
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, influence, slack
 from leanfit.kernels.scores import Score, Test, ratio, reduction_test
-from leanfit.models.coefficients import sandwich_errors, standardised_estimates, wald
+from leanfit.models.coefficients import standardised_estimates, wald
 from leanfit.models.fit import Terms
 from leanfit.models.folding import Folded
 from leanfit.models.linear_folding import LinearFolded
 from leanfit.models.linear_scoring import LinearScorer, moments_of, resampled_moments
+from leanfit.models.predicting import INSTEAD_OF_AUGMENT, Destination, predict_rows
 from leanfit.models.prediction import own_variance, require_interval
 from leanfit.models.readings import estimates_of
 from leanfit.models.reduced import Reduced
-from leanfit.models.regression import Regression
+from leanfit.models.regression import Regression, by_row
 from leanfit.models.scoring import Scorer
-from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen
+from leanfit.numerics.arrays import Floats, Ints, Numbers
 from leanfit.numerics.blocks import per_row
 from leanfit.numerics.distributions import t_critical
-from leanfit.numerics.reduce import reduce_rows
+from leanfit.numerics.reduce import reduce_parts
 from leanfit.numerics.solution import solve
 from leanfit.numerics.triangle import Triangle
 from leanfit.prose import linear as wording
@@ -49,11 +50,12 @@ def lm(formula: str, data: Data, weights: Any = None, subset: Any = None) -> "Li
 
     Args:
         formula: Such as `"mass ~ length * species"`.
-        data: A Polars, pandas or Arrow table, a dict of columns, or a path.
+        data: A Polars, pandas or Arrow table, a dict of columns, or a path. A large file, a
+            pattern, a LazyFrame or a Dask table is streamed.
         weights: A column's name, an expression such as `"1 / sd^2"`, or a value for each row.
         subset: A condition such as `"year > 2007"`, or true or false for each row.
     """
-    frame, notes = learn(formula, as_table(data), weights, subset)
+    frame, notes = learn(formula, as_rows(data), weights, subset)
     fit = LinearFit.assemble(frame, notes)
     warn(fit.notes)
     return fit
@@ -93,19 +95,21 @@ class LinearFit(Regression):
     def assemble(cls, frame: Frame, notes: Sequence[str], triangle: Triangle | None = None) -> Self:
         """Reduce the rows, unless their triangle is known, and solve."""
         require_numeric_response(frame)
-        solution = solve(triangle or reduce_rows(frame), frame.design.formula.intercept, frame)
+        solution = solve(triangle or reduce_parts(frame), frame.design.formula.intercept, frame)
         notes = [*notes, *aliasing_notes(frame, solution.kept), *wording.exactness_notes(solution)]
         return cls(frame, solution, notes=tuple(notes))
 
     @property
+    @by_row
     def fitted(self) -> Floats:
         """The fitted values of the rows used."""
-        return frozen(self.frame.response() - self.residuals)
+        return self.frame.response() - self.residuals
 
     @property
+    @by_row
     def residuals(self) -> Floats:
         """The response less the fitted value, for the rows used."""
-        return frozen(self._residuals)
+        return self._residuals
 
     def tidy(
         self,
@@ -122,9 +126,7 @@ class LinearFit(Regression):
         """
         table = self.coefficients
         if errors is not None:
-            scores = self.residuals * (1.0 if self.frame.weights is None else self.frame.weights)
-            std_error = sandwich_errors(self.frame, self.solution, scores, self.leverage, errors)
-            table = wald(self.frame, self.solution, std_error, table.df)
+            table = wald(self.frame, self.solution, self._sandwich_errors(errors), table.df)
         columns = table.columns(require_probability("level", level))
         if standardised:
             columns["std_estimate"] = standardised_estimates(self.frame, self.solution)
@@ -134,7 +136,7 @@ class LinearFit(Regression):
         """One row: the size of the fit, S, the three R², the overall F test and the criteria."""
         score, test = self.own_score, self.overall_test
         finite = np.nan if score.is_perfect else 1.0
-        press = np.square(self.influence.deleted).sum()
+        press = sum(self.over_parts(lambda fit: np.square(fit.influence.deleted).sum()))
         return self._row(
             n=score.n,
             df_residual=score.df_residual,
@@ -153,6 +155,7 @@ class LinearFit(Regression):
 
     def augment(self) -> NativeTable:
         """Every row of the data, with its fitted value, residuals and influence."""
+        self.frame.require_held("`augment`", INSTEAD_OF_AUGMENT)
         return self._augmented(self.influence, {})
 
     def predict(
@@ -161,6 +164,7 @@ class LinearFit(Regression):
         interval: str | None = None,
         level: float = 0.95,
         weights: Any = None,
+        to: Destination = None,
     ) -> NativeTable:
         """Predict the formula's left side for each row of `new`, or of the fitted table.
 
@@ -169,9 +173,14 @@ class LinearFit(Regression):
             interval: `"confidence"` for the mean, or `"prediction"` for one new observation.
             level: The interval's level.
             weights: The new rows' weights, which a weighted fit's prediction interval needs.
+            to: A CSV or Parquet file for the rows and their predictions. Its path is returned.
         """
         interval, level = require_interval(interval, level)
-        table = self.frame.table if new is None else as_table(new)
+        return predict_rows(self.frame, new, to, partial(self._predict, interval, level, weights))
+
+    def _predict(
+        self, interval: str | None, level: float, weights: Any, table: Table
+    ) -> NativeTable:
         predicted, score = self._predictor.on(table), self.own_score
         columns: dict[str, Any] = {
             "fit": predicted.linear,
@@ -228,10 +237,11 @@ class LinearFit(Regression):
         return reduction_test(explained, df, score.mean_deviance, score.df_residual)
 
     @property
+    @by_row
     def leverage(self) -> Floats:
         """Each used row's share in its own fitted value."""
         weights, variance = self.frame.weights, self._predictor.unit_variance
-        return frozen(np.minimum(variance if weights is None else variance * weights, 1.0))
+        return np.minimum(variance if weights is None else variance * weights, 1.0)
 
     @cached_property
     def own_score(self) -> Score:
@@ -247,6 +257,14 @@ class LinearFit(Regression):
 
     def fit_to(self, frame: Frame, notes: Sequence[str] = ()) -> Self:
         return self.assemble(frame, notes)
+
+    def viewer(self) -> Callable[[Frame], Self]:
+        kind, solution = type(self), self.solution
+        return lambda frame: kind(frame, solution)
+
+    @property
+    def _pulls(self) -> Floats:
+        return self.residuals * (1.0 if self.frame.weights is None else self.frame.weights)
 
     def score(self, terms: Terms) -> Score:
         positions = self.frame.design.formula.find(terms)
@@ -285,6 +303,7 @@ class LinearFit(Regression):
         return LinearFolded(self, folds)
 
     def left_out_predictions(self) -> Floats | None:
+        self.frame.require_held("Leaving out each row in turn")
         return np.asarray(self.frame.response() - self.residuals / slack(self.leverage))
 
     def reductions(self) -> tuple[Ints, Floats]:
@@ -303,7 +322,7 @@ class LinearFit(Regression):
             return np.zeros(self.frame.n_rows)
         residuals = per_row(self.frame, solution.shift, lambda b: b.combine(solution.to_residual))
         rss = residuals @ (residuals if weights is None else residuals * weights)
-        if (
+        if self.frame.n_rows == solution.triangle.n_rows and (
             not abs(rss - solution.rss)
             <= 1e-4 * solution.rss + 1e-16 * self.own_score.null_deviance
         ):

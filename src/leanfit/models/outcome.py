@@ -1,6 +1,7 @@
 """Read a generalised linear model's response, and refuse values that its family cannot have."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -121,9 +122,16 @@ def _with_trials(frame: Frame, has_trials: Bools) -> Frame:
         return frame
     if not has_trials.any():
         raise LeanfitError("No row has any successes or failures.")
-    empty = frame.left_out.zero_weight + int((~has_trials).sum())
-    frame = frame.taking(np.flatnonzero(has_trials))
-    return replace(frame, left_out=replace(frame.left_out, zero_weight=empty))
+    kept = frame.where(_HasTrials((frame.design.formula.response,)))
+    empty = frame.left_out.zero_weight + frame.n_used - kept.n_used
+    return replace(kept, left_out=replace(frame.left_out, zero_weight=empty))
+
+
+class _HasTrials(NamedTuple):
+    reads: tuple[Node]
+
+    def keeps(self, frame: Frame) -> Bools:
+        return np.asarray(numbers(frame.variable(self.reads[0])).sum(axis=0) > 0)
 
 
 def _fraction_note(response: Node, is_binomial: bool) -> str:

@@ -40,6 +40,14 @@ class Predictor:
         """Of the rows that were fitted. Times a row's weight, this is its leverage."""
         return frozen(self._unit_variance(self.frame))
 
+    @cached_property
+    def widest(self) -> float:
+        """The greatest unit variance among the rows that were fitted."""
+        if self.frame.stream is None:
+            return float(self.unit_variance.max())
+        solution = self.solution
+        return max(self.frame.each(lambda part: Predictor(part, solution).widest))
+
     def linear(self, frame: Frame) -> Floats:
         """The linear predictor on any rows, or NaN where the fitted rows cannot determine it."""
         solution = self.solution
@@ -60,7 +68,7 @@ class Predictor:
             variance[is_unknown] = np.nan
             rows = counted(int(is_unknown.sum()), "row")
             warn([f"No prediction for {rows}: the fitted data held no such mix of predictors."])
-        is_beyond = is_unknown | (variance > self.unit_variance.max() * (1 + 1e-6))
+        is_beyond = is_unknown | (variance > self.widest * (1 + 1e-6))
         is_beyond = (new.spread(is_beyond.astype(float)) == 1) | self.ranges.is_beyond(table)
         return Predicted(new.spread(linear), new.spread(variance), is_beyond, new)
 

@@ -25,8 +25,10 @@ class Reduced:
 
     @staticmethod
     def of(frame: Frame, triangle: Triangle) -> "Reduced":
-        weights = frame.weights
-        return Reduced(frame.design, triangle, 0.0 if weights is None else np.log(weights).sum())
+        if frame.table_weights is None:
+            return Reduced(frame.design, triangle, 0.0)
+        logs = frame.keeping([]).total(lambda part: np.log(np.asarray(part.weights)).sum())
+        return Reduced(frame.design, triangle, logs)
 
     @cached_property
     def null_deviance(self) -> float:

@@ -11,6 +11,7 @@ from leanfit.numerics.arrays import Bools, Floats, Ints
 from leanfit.numerics.blocks import Block, per_row
 from leanfit.numerics.reduce import reduce_rows
 from leanfit.numerics.reweighting import Estimate, NoPossibleMeans
+from leanfit.numerics.separable import reduce_others
 from leanfit.numerics.solution import Solution, solve
 
 # The search for a few terms that separate by themselves fits no more models than this.
@@ -39,14 +40,13 @@ def find_separation(
     frame: Frame, estimate: Estimate, submodel: Callable[[Sequence[int]], Estimate]
 ) -> Separation | None:
     """An estimate exists only if the rows that are not separated determine it."""
-    if estimate.separated is None:
+    if (exact := estimate.exact) is None:
         return None
-    frame = replace(frame, has_response=False)
-    design, others = frame.design, np.flatnonzero(~estimate.separated)
+    frame, design = replace(frame, has_response=False), frame.design
     infinite, remainder = np.zeros(design.width, dtype=bool), None
-    if len(others):
+    if not estimate.is_wholly_separated:
         columns = np.unique([0, *estimate.kept, design.width - 1])
-        triangle, intercept = reduce_rows(frame.taking(others)), design.formula.intercept
+        triangle, intercept = reduce_others(estimate.problem, exact.rule), design.formula.intercept
         remainder = solve(triangle, intercept)
         infinite[columns] = solve(triangle.select(columns), intercept).undetermined()
         positions = np.unique(design.owners[1:][infinite[1:-1]])
@@ -56,7 +56,7 @@ def find_separation(
     if not infinite.any():
         return None
     terms = [design.formula.terms[position].label for position in positions]
-    return Separation(frame.n_rows - len(others), not len(others), infinite, terms, remainder)
+    return Separation(exact.n_rows, remainder is None, infinite, terms, remainder)
 
 
 def _fewest_that_separate(

@@ -1,6 +1,6 @@
 """Rows of `[1 | X | y]`, built and used a cache-sized block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -106,6 +106,13 @@ class RowSource(Protocol):
     @property
     def shiftable(self) -> Bools:
         """The columns that a shift may apply to."""
+
+
+class Parts(Protocol):
+    """Rows that may be spread over many sources, not all at hand at once."""
+
+    def fold(self, work: Callable[[Any], _Out], merge: Callable[[Sequence[_Out]], _Out]) -> _Out:
+        """Merge, in order, what `work` makes of each source."""
 
 
 @dataclass(frozen=True)

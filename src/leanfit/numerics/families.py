@@ -79,8 +79,8 @@ class Family(ABC):
     def likelihood_constant(self, data: Observations) -> float:
         """The part of the log-likelihood that is the same for every model."""
 
-    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
-        """The rest of the log-likelihood."""
+    def likelihood_of(self, deviance: Numbers, n: int, total: float) -> Numbers:
+        """The rest of the log-likelihood, for `n` rows whose weights add up to `total`."""
         return -deviance / 2
 
     def cumulative(self, data: Observations, mean: Floats, dispersion: float) -> Steps | None:
@@ -105,8 +105,7 @@ class Gaussian(Family):
     def likelihood_constant(self, data: Observations) -> float:
         return float(np.log(data.weights).sum() / 2)
 
-    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
-        n = len(data.y)
+    def likelihood_of(self, deviance: Numbers, n: int, total: float) -> Numbers:
         return -n / 2 * (np.log(np.maximum(deviance, _TINY) * (2 * np.pi / n)) + 1)
 
 
@@ -233,9 +232,8 @@ class Gamma(Family):
     def likelihood_constant(self, data: Observations) -> float:
         return float(-data.weights @ np.log(data.y))
 
-    def likelihood_of(self, deviance: Numbers, data: Observations) -> Numbers:
+    def likelihood_of(self, deviance: Numbers, n: int, total: float) -> Numbers:
         """At the shape that the mean deviance suggests, as R takes it."""
-        total = data.weights.sum()
         shape = total / np.clip(deviance, 1e-12 * total, 1e300)
         return total * (shape * (np.log(shape) - 1) - special.gammaln(shape) - 0.5)
 

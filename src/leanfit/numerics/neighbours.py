@@ -5,6 +5,8 @@ one matrix product gives the gradients of them all. The answer is the same maxim
 finds; a model that is too far away to settle is handed back for that.
 """
 
+from functools import partial
+
 import numpy as np
 
 from leanfit.numerics.arrays import Bools, Floats, quiet
@@ -31,7 +33,7 @@ def fit_neighbours(
     decrements, open_ = np.full(len(uses), np.inf), np.arange(len(uses))
     steps, gradients = np.zeros((2, *uses.shape))
     for turn in range(_MOST_STEPS):
-        gradient = _gradients(problem, estimates[open_]) * uses[open_]
+        gradient = problem.total(partial(_gradients, estimates[open_])) * uses[open_]
         if turn:
             inverses[open_] = _corrected(inverses[open_], steps[open_], gradients[open_] - gradient)
         steps[open_] = step = (inverses[open_] @ gradient[:, :, None])[:, :, 0]
@@ -42,7 +44,7 @@ def fit_neighbours(
         if not len(open_ := open_[is_closing & (decrements[open_] > _TOLERANCE * dispersion)]):
             break
     is_settled = decrements <= _TOLERANCE * dispersion
-    return estimates, np.where(is_settled, _deviances(problem, estimates), np.nan)
+    return estimates, np.where(is_settled, problem.total(partial(_deviances, estimates)), np.nan)
 
 
 def _first_steps(problem: Problem, coefficients: Floats, uses: Bools) -> tuple[Floats, Floats]:
@@ -66,7 +68,7 @@ def _corrected(inverses: Floats, step: Floats, change: Floats) -> Floats:
     return np.asarray(inverses + update + update.transpose(0, 2, 1))
 
 
-def _gradients(problem: Problem, estimates: Floats) -> Floats:
+def _gradients(estimates: Floats, problem: Problem) -> Floats:
     family, link, data = problem.family, problem.link, problem.data
 
     def measure(block: Block) -> Floats:
@@ -84,7 +86,7 @@ def _gradients(problem: Problem, estimates: Floats) -> Floats:
     return total(problem.source, problem.shift, measure, full_width=True)[:, :-1]
 
 
-def _deviances(problem: Problem, estimates: Floats) -> Floats:
+def _deviances(estimates: Floats, problem: Problem) -> Floats:
     def measure(block: Block) -> Floats:
         deviances = np.zeros(len(estimates))
         for piece in block.pieces(_PIECE_CELLS // len(estimates)):

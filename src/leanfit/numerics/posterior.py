@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.numerics.arrays import Bools, Floats, quiet
+from leanfit.numerics.arrays import Floats, quiet
 from leanfit.numerics.penalised import Penalised
 from leanfit.numerics.reweighting import Estimate, reweight
+from leanfit.numerics.separable import Separated
 from leanfit.numerics.solution import Solution, solve
 from leanfit.numerics.triangle import Triangle, triangular
 
@@ -30,7 +31,7 @@ class Posterior:
         problem, rotation, _, best, record = self.penalised
         coefficients = best.coefficients @ rotation.matrix
         last, kept = problem.linearise(coefficients), np.flatnonzero(rotation.matrix.any(axis=0))
-        deviance = max(float(np.add.reduce(last.deviances)), 0.0)
+        deviance = max(last.deviance, 0.0)
         return Estimate(
             problem, coefficients, kept, last, deviance, best.objective, record, self._separated()
         )
@@ -94,9 +95,9 @@ class Posterior:
         df[self.estimate.kept] = 1 - lost[self.estimate.kept]
         return df
 
-    def _separated(self) -> Bools | None:
+    def _separated(self) -> Separated | None:
         """No penalised coefficient can be infinite, so the other columns alone decide this."""
         problem, rotation, _, best, _ = self.penalised
         if not (rotation.penalty.ridge * best.covariance.diagonal() > _HELD_BY_RIDGE).any():
             return None
-        return reweight(problem, np.zeros(problem.source.width), rotation.free).separated
+        return reweight(problem, np.zeros(problem.source.width), rotation.free).exact

@@ -1,13 +1,14 @@
 """One pass from rows to their triangle: by cross-products where that is safe, and else by QR."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Floats
-from leanfit.numerics.blocks import Block, RowSource, centred, scan, total
+from leanfit.numerics.blocks import Block, Parts, RowSource, centred, scan, total
 from leanfit.numerics.triangle import Triangle, inflation, triangular
 
 # Below this many cells QR costs no more than the call that starts it.
@@ -32,6 +33,11 @@ def reduce_rows(source: RowSource, shift: Floats | None = None) -> Triangle:
     if not np.abs(factor).max() < 1e150:
         raise LeanfitError("The values are too large to square. Rescale the largest columns.")
     return Triangle(factor, shift, source.n_rows)
+
+
+def reduce_parts(parts: Parts, shift: Floats | None = None) -> Triangle:
+    """The same for rows in memory, on disk or on a cluster: one triangle for each part, merged."""
+    return parts.fold(partial(reduce_rows, shift=shift), Triangle.merge)
 
 
 def rough_means(source: RowSource) -> Floats:

@@ -1,18 +1,20 @@
 """Iteratively reweighted least squares: the one loop that fits every family."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Bools, Floats, Ints, quiet
-from leanfit.numerics.blocks import per_row
+from leanfit.numerics.blocks import RowSource, per_row
+from leanfit.numerics.pooled import Pooled
 from leanfit.numerics.reduce import SMALL_CELLS
-from leanfit.numerics.separable import separated_rows
+from leanfit.numerics.separable import Separated, Suspects, separated_rows
 from leanfit.numerics.solution import Solution, solve
 from leanfit.numerics.triangle import Triangle, triangular
 from leanfit.numerics.working import Linearised, Problem
@@ -51,16 +53,41 @@ class Estimate:
     deviance: float
     objective: float  # the deviance, less Firth's penalty if that is in use
     convergence: Convergence
-    separated: Bools | None  # the rows that some estimate fits exactly by going to infinity
+    exact: Separated | None  # the rows that some estimate fits exactly by going to infinity
+
+    @cached_property
+    def separated(self) -> Bools | None:
+        """Which of the problem's own rows those are."""
+        return None if self.exact is None else self.exact.rule.among(self.problem)
 
     @property
     def is_interior(self) -> bool:
         """Whether this is a maximum at finite coefficients."""
-        return self.convergence.converged and self.separated is None
+        return self.convergence.converged and self.exact is None
 
     @property
     def is_wholly_separated(self) -> bool:
-        return self.separated is not None and bool(self.separated.all())
+        return self.exact is not None and self.exact.n_rows == self.problem.n_rows
+
+    def total(self, measure: Callable[[Problem, Floats], Any]) -> Any:
+        """The sum, over all the parts, of a measure of a part and its fitted means."""
+        if not isinstance(self.problem, Pooled):
+            return measure(self.problem, self.mean)
+        coefficients = self.coefficients
+        return self.problem.total(lambda part: measure(part, part.means(coefficients)))
+
+    def on_part(self) -> Callable[[RowSource], "Estimate"]:
+        """The same estimate with one part of a pooled problem's rows. The function holds none."""
+        assert isinstance(self.problem, Pooled)
+        of_part, coefficients, kept = self.problem.of_part(), self.coefficients, self.kept
+        rest = self.deviance, self.objective, self.convergence, self.exact
+
+        def on_part(source: RowSource) -> Estimate:
+            problem = of_part(source)
+            last = quiet(problem.linearise)(coefficients)
+            return Estimate(problem, coefficients, kept, last, *rest)
+
+        return on_part
 
     @property
     def n_pinned(self) -> int:
@@ -69,8 +96,10 @@ class Estimate:
         if problem.is_canonical or problem.family.has_scale:
             return 0
         unit = problem.events / problem.data.weights.sum()
-        is_there = np.abs(problem.data.y - self.mean) < 1e-7 * min(unit, 1.0)
-        return int((is_there & problem.edge_rows).sum())
+        if not problem.edge_rows.any():
+            return 0
+        near = 1e-7 * min(unit, 1.0)
+        return int(self.total(lambda p, mean: (p.edge_rows & (abs(p.data.y - mean) < near)).sum()))
 
     @cached_property
     @quiet
@@ -79,9 +108,7 @@ class Estimate:
 
     @cached_property
     def pearson_residuals(self) -> Floats:
-        y, weights, _ = self.problem.data
-        variance = self.problem.family.variance(self.mean)
-        return np.asarray((y - self.mean) * np.sqrt(weights / variance))
+        return self.problem.pearson_residuals(self.mean)
 
     @cached_property
     def root_weights(self) -> Floats:
@@ -124,7 +151,7 @@ def reweight(
     tolerance: float | None = None,
 ) -> Estimate:
     """Maximise the likelihood over the `free` columns. The others keep their values in `start`."""
-    is_small = problem.source.n_rows * problem.source.width <= SMALL_CELLS
+    is_small = problem.n_rows * problem.source.width <= SMALL_CELLS
     tolerance = tolerance or (_SMALL_TOLERANCE if is_small else _LARGE_TOLERANCE)
     start, kept = _first_guess(problem) if start is None else (start, None)
     here, halvings = _first_point(problem, start, free, firth)
@@ -136,7 +163,7 @@ def reweight(
         step, decrement = newton_step(aimed.triangle, kept)
         scale, separated = _scale(problem, here), None
         if decrement <= _SETTLED * scale and not firth and _is_spent(aimed, decrement, scale):
-            separated = separated_rows(problem, kept, aimed.deviances <= _EXACT * scale, step)
+            separated = _separated(problem, kept, here, _EXACT * scale, step)
         is_done = decrement <= tolerance * scale or separated is not None
         if is_done or iteration == MAX_ITERATIONS or not np.isfinite(decrement):
             break
@@ -152,16 +179,24 @@ def reweight(
             break
         here = there
     if not (is_done or firth):
-        separated = separated_rows(problem, kept, aimed.deviances <= _NEARLY_EXACT * scale)
+        separated = _separated(problem, kept, here, _NEARLY_EXACT * scale)
     record = Convergence(is_done, iteration, halvings, decrement)
     return Estimate(
         problem, here.coefficients, kept, aimed, here.deviance, here.objective, record, separated
     )
 
 
+def _separated(
+    problem: Problem, kept: Ints, here: _Point, threshold: float, step: Floats | None = None
+) -> Separated | None:
+    if not here.linearised.least <= threshold:
+        return None
+    return separated_rows(problem, kept, Suspects(here.coefficients, threshold), step)
+
+
 def _point(problem: Problem, coefficients: Floats, firth: bool) -> _Point:
     linearised = problem.linearise(coefficients)
-    deviance = float(np.add.reduce(linearised.deviances))
+    deviance = linearised.deviance
     objective = deviance - _penalty(problem, linearised) if firth else deviance
     return _Point(coefficients, linearised, deviance, objective)
 
@@ -246,13 +281,13 @@ def _scale(problem: Problem, here: _Point) -> float:
 
 def _is_spent(here: Linearised, decrement: float, scale: float) -> bool:
     """Whether some row has, as separated rows do, little more deviance than a step would take."""
-    return bool(here.deviances.min() <= 100 * decrement + 1e-14 * scale)
+    return bool(here.least <= 100 * decrement + 1e-14 * scale)
 
 
 def _first_guess(problem: Problem) -> tuple[Floats, Ints]:
     """Coefficients to start from, and the columns that are not aliased."""
     source = problem.source
-    if source.n_rows >= _THINNING * _THINNED_ROWS_PER_COLUMN * max(source.dense_width, 20):
+    if problem.n_rows >= _THINNING * _THINNED_ROWS_PER_COLUMN * max(source.dense_width, 20):
         with suppress(LeanfitError):
             rough = reweight(problem.thinned(_THINNING), tolerance=_ROUGH_TOLERANCE)
             if rough.is_interior and len(rough.kept) == source.width - 2 + problem.intercept:

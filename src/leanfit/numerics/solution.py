@@ -1,14 +1,14 @@
 """Coefficients and their uncertainty from a triangle, refined from the rows if digits were lost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from leanfit.numerics.arrays import Bools, Floats, Ints
-from leanfit.numerics.blocks import Block, RowSource, scan
+from leanfit.numerics.blocks import Block, Parts, RowSource, scan
 from leanfit.numerics.compensated import precise_sum, two_product
 from leanfit.numerics.reduce import SMALL_CELLS
 from leanfit.numerics.triangle import Triangle, inflation, inverse, norms, triangular
@@ -102,7 +102,7 @@ class Solution:
         return relations, norms(factor[:, aliased]) / abs(factor[0, 0])
 
 
-def solve(triangle: Triangle, intercept: bool, source: RowSource | None = None) -> Solution:
+def solve(triangle: Triangle, intercept: bool, source: Parts | None = None) -> Solution:
     """Fit the response to all the columns. With `source`, a badly conditioned fit is refined."""
     kept, factor = triangle.eliminate(None, intercept)
     shift = triangle.shift if intercept else np.zeros_like(triangle.shift)
@@ -120,11 +120,12 @@ def solve(triangle: Triangle, intercept: bool, source: RowSource | None = None) 
     return solution
 
 
-def _refine(solution: Solution, source: RowSource) -> Solution:
+def _refine(solution: Solution, source: Parts) -> Solution:
     """Björck's corrected semi-normal equations, with residuals in twice the precision."""
     coefficients, root, factor = solution.coefficients, solution.covariance_root, solution.factor
     for _ in range(_MOST_REFINEMENTS):
-        gradient, squares = _gradient(source, coefficients)
+        sums, _ = source.fold(partial(_gradient, coefficients), _added)
+        gradient, squares = sums[:-1], float(sums[-1])
         missed = root @ gradient
         correction = root.T @ missed
         if not np.isfinite(correction).all():
@@ -138,8 +139,8 @@ def _refine(solution: Solution, source: RowSource) -> Solution:
     return replace(solution, coefficients=coefficients, factor=factor)
 
 
-def _gradient(source: RowSource, coefficients: Floats) -> tuple[Floats, float]:
-    """X'W(y - Xb) and the residuals' sum of squares, with no shift to round the columns."""
+def _gradient(coefficients: Floats, source: RowSource) -> tuple[Floats, Floats]:
+    """X'W(y - Xb) and then the residuals' sum of squares, with no shift to round the columns."""
     combination = np.append(-coefficients[:-1], 1.0)[:, None]
 
     def partial_sums(blocks: Iterator[Block]) -> list[tuple[Floats, Floats]]:
@@ -159,6 +160,10 @@ def _gradient(source: RowSource, coefficients: Floats) -> tuple[Floats, float]:
         return sums
 
     runs = scan(source, np.zeros(source.width), partial_sums, full_width=True)
-    high, low = np.array([pair for run in runs for pair in run]).transpose(1, 0, 2)
-    sums = precise_sum(high, low, axis=0)[0]
-    return sums[:-1], float(sums[-1])
+    return _added([pair for run in runs for pair in run])
+
+
+def _added(pairs: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """Each pair is a sum and what rounding took from it."""
+    high, low = np.array(pairs).transpose(1, 0, 2)
+    return precise_sum(high, low, axis=0)

@@ -1,17 +1,20 @@
 """A generalised linear model's rows, and the weighted least-squares problem at any estimate."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from leanfit.numerics.arrays import Bools, Floats, quiet
-from leanfit.numerics.blocks import Block, RowSource, Wrapper, centred
+from leanfit.numerics.blocks import Block, RowSource, Wrapper, centred, per_row
 from leanfit.numerics.families import Binomial, Family, Observations
 from leanfit.numerics.links import Link
 from leanfit.numerics.reduce import reduce_rows, rough_means
 from leanfit.numerics.triangle import Triangle
+
+_Out = TypeVar("_Out")
 
 # Columns up to this size are built once and kept for all the iterations.
 _HELD_CELLS = 1_000_000
@@ -21,6 +24,8 @@ class Linearised(NamedTuple):
     triangle: Triangle  # of the columns and the working residual
     linear: Floats
     deviances: Floats  # NaN if a mean is out of bounds
+    deviance: float  # their sum
+    least: float  # and the smallest of them
 
 
 _CANONICAL = (("binomial", "logit"), ("poisson", "log"))
@@ -52,6 +57,7 @@ class Problem:
         family: Family,
         link: Link,
     ) -> "Problem":
+        """With a shift that suits the rows."""
         if source.dense_width == source.width and source.n_rows * source.width <= _HELD_CELLS:
             block, shift = centred(source, slice(0, source.n_rows))
             if not intercept:
@@ -60,6 +66,32 @@ class Problem:
         else:
             shift = rough_means(source) * intercept
         return Problem(source, shift, intercept, data, offset, family, link)
+
+    @property
+    def n_rows(self) -> int:
+        return self.source.n_rows
+
+    def fold(
+        self, work: Callable[["Problem"], _Out], merge: Callable[[Sequence[_Out]], _Out]
+    ) -> _Out:
+        """Merge what `work` makes of each part of the rows. Rows in memory are one part."""
+        return work(self)
+
+    def total(self, measure: Callable[["Problem"], Any]) -> Any:
+        """The sum over all the parts of a number or an array."""
+        return self.fold(measure, lambda parts: sum(parts))
+
+    @cached_property
+    def sums(self) -> Floats:
+        """Of the weights, and of the weighted response."""
+        sums = self.total(lambda p: np.array([p.data.weights.sum(), p.data.weights @ p.data.y]))
+        return np.asarray(sums)
+
+    @cached_property
+    def tally(self) -> tuple[Floats, Floats]:
+        """This part's distinct responses, and the weight of each."""
+        values, which = np.unique(self.data.y, return_inverse=True)
+        return values, np.bincount(which, self.data.weights).astype(float)
 
     @cached_property
     def is_canonical(self) -> bool:
@@ -106,6 +138,10 @@ class Problem:
             return self.family.deviance(self.data.y[rows], mean)
         return np.asarray(-2 * np.log(np.abs(self._failures[rows] - mean)))
 
+    def pearson_residuals(self, mean: Floats) -> Floats:
+        y, weights, _ = self.data
+        return np.asarray((y - mean) * np.sqrt(weights / self.family.variance(mean)))
+
     def unshifted(self) -> "Problem":
         """The same problem, with coefficients for the columns as they were given."""
         zeros = np.zeros_like(self.shift)
@@ -133,7 +169,14 @@ class Problem:
         linear predictor and not the change in it. A `nudge` is added to each working residual."""
         linear = np.empty(self.source.n_rows) if coefficients is not None else self._first_linear()
         working = _Working(self.source, self, coefficients, nudge, linear, np.empty_like(linear))
-        return Linearised(reduce_rows(working, self.shift), linear, working.deviances)
+        triangle, each = reduce_rows(working, self.shift), working.deviances
+        return Linearised(
+            triangle, linear, each, float(np.add.reduce(each)), np.minimum.reduce(each)
+        )
+
+    def means(self, coefficients: Floats) -> Floats:
+        linear = per_row(self.source, self.shift, lambda block: self.linear(block, coefficients))
+        return self.link.mean(linear)
 
     def _first_linear(self) -> Floats:
         linear = self.link.linear(self.family.first_mean(self.data))

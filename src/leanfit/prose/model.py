@@ -27,12 +27,12 @@ _LONGEST_EQUATION = 40
 
 def rows_used(frame: Frame) -> str:
     """How many rows the model uses, and why it leaves out the others."""
-    left_out, n_rows = frame.left_out, frame.table.n_rows
+    left_out, n_rows = frame.left_out, frame.shape[0]
     weighted = ""
     if frame.table_weights is not None:
         source = frame.weights_source
         weighted = f", weighted by {quoted([source])}" if source else ", with weights"
-    if frame.n_rows == n_rows:
+    if frame.n_used == n_rows:
         return f"Rows used: all {n_rows:,}{weighted}."
     gaps = sorted(left_out.gaps.items(), key=lambda gap: -gap[1])
     places = [f"{count:,} in `{name}`" for name, count in gaps]
@@ -45,8 +45,15 @@ def rows_used(frame: Frame) -> str:
         f"with missing values {where}": left_out.missing,
     }
     why = listing(f"{count:,} {reason}" for reason, count in reasons.items() if count)
-    used = f"Rows used: {frame.n_rows:,} of {n_rows:,}{weighted}."
+    used = f"Rows used: {frame.n_used:,} of {n_rows:,}{weighted}."
     return f"{used} Left out: {why}." if why else used
+
+
+def sample_phrase(frame: Frame) -> str:
+    """What a streamed fit's checks and figures stand on, or "" if that is all its rows."""
+    if frame.drawn.n_rows == frame.n_used:
+        return ""
+    return f"a random sample of {frame.drawn.n_rows:,} of the {frame.n_used:,} rows"
 
 
 def without_rows(blocks: Iterable[Block], frame: Frame) -> list[Block]:
@@ -68,8 +75,8 @@ def aliasing_notes(frame: Frame, kept: Ints) -> list[str]:
     if len(kept) == n_columns:
         return []
     aliased = [design.names[c] for c in np.setdiff1d(np.arange(1, design.width - 1), kept)]
-    if n_columns > frame.n_rows:
-        cause = f"the model has {n_columns:,} columns but only {counted(frame.n_rows, 'row')}"
+    if n_columns > frame.n_used:
+        cause = f"the model has {n_columns:,} columns but only {counted(frame.n_used, 'row')}"
     else:
         subject = "it is" if len(aliased) == 1 else "each is"
         cause = f"{subject} aliased, that is, fixed by the columns before it in the rows used"

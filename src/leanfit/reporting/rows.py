@@ -31,14 +31,12 @@ def about_sources(sources: Iterable[Source]) -> list[Block]:
 
 
 def about_rows(frame: Frame) -> list[Block]:
-    table, left_out = frame.table, frame.left_out
-    size = (
-        f"The table has {counted(table.n_rows, 'row')} and {counted(len(table.names), 'column')}."
-    )
+    (n_rows, n_columns), left_out = frame.shape, frame.left_out
+    size = f"The table has {counted(n_rows, 'row')} and {counted(n_columns, 'column')}."
     blocks: list[Block] = [Paragraph(f"{size} {rows_used(frame)} {_names_left_out(frame)}".strip())]
     if len(left_out.gaps) > 1:
         names, gaps = zip(*sorted(left_out.gaps.items(), key=lambda gap: -gap[1]), strict=True)
-        shares = np.array(gaps) / (table.n_rows - left_out.by_subset)
+        shares = np.array(gaps) / (n_rows - left_out.by_subset)
         fields = [labels("Column", names), counts("Missing", gaps), percents("Share", shares)]
         blocks.append(Grid(fields, "Missing values", "A row can lack several values."))
     return blocks
@@ -46,7 +44,7 @@ def about_rows(frame: Frame) -> list[Block]:
 
 def _names_left_out(frame: Frame) -> str:
     """The rows outside a subset are the user's own choice, and need no list."""
-    if frame.rows is None or frame.left_out.by_subset:
+    if frame.rows is None or frame.stream or frame.left_out.by_subset:
         return ""
     absent = np.delete(np.arange(frame.table.n_rows), frame.rows)
     names = [frame.table.row_label(row) for row in absent[:_MOST_ROWS_NAMED].tolist()]

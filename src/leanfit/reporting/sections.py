@@ -11,7 +11,7 @@ from leanfit.display import Block, Heading, Note, Paragraph, without_tests
 from leanfit.errors import LeanfitError, listing
 from leanfit.explore.overview import overview
 from leanfit.models.fit import Fit
-from leanfit.prose.model import without_rows
+from leanfit.prose.model import sample_phrase, without_rows
 from leanfit.prose.voice import Voice
 from leanfit.reporting.rows import about_rows, about_sources
 from leanfit.results import Checks, Result
@@ -42,7 +42,7 @@ class Analysis:
 
     @property
     def folds(self) -> int:
-        return min(DEFAULT_FOLDS, self.model.frame.n_rows) if self.model else 0
+        return min(DEFAULT_FOLDS, self.model.frame.n_used) if self.model else 0
 
     def lead(self) -> list[Block]:
         """The answer, and at once whatever puts it in doubt."""
@@ -61,7 +61,7 @@ class Analysis:
     def _findings(self) -> Iterator[Section]:
         result, model, frame = self.result, self.model, self.frame
         if frame:
-            yield "A first look", overview(frame)
+            yield "A first look", [*_sample_note(frame), *overview(frame.drawn)]
         if isinstance(result, Selection):
             yield "How the model was chosen", result.account()
         if model:
@@ -124,6 +124,11 @@ class Analysis:
             return [failure] if validation else []
         words, tables = validation.sentences(self.voice), validation.blocks()[2:]
         return [*words, *tables, *validation.pictures(), *map(Note, validation.notes)]
+
+
+def _sample_note(frame: Frame) -> list[Block]:
+    sample = sample_phrase(frame)
+    return [Paragraph(f"This section describes {sample}.")] if sample else []
 
 
 def _untitled(blocks: Sequence[Block]) -> list[Block]:

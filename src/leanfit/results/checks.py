@@ -39,6 +39,11 @@ class Checkable(Result):
     @abstractmethod
     def findings(self, order: Any = None) -> list[Finding]: ...
 
+    @property
+    def check_scope(self) -> str:
+        """What the checks stand on, if that is not all the rows."""
+        return ""
+
     def check_pictures(self) -> list[Picture]:
         """The figures that go with the findings."""
         return []
@@ -111,6 +116,7 @@ class Checks(Result):
     def blocks(self, voice: Voice = PLAIN) -> list[Block]:
         """The table, then what to do about each concern, with the problems first."""
         blocks: list[Block] = [Heading("Checks", 1), self.grid(voice)]
+        blocks += [Paragraph(scope)] if (scope := self.subject.check_scope) else []
         for finding in self._concerns:
             if finding.advice or finding.details:
                 blocks.append(Heading(f"{finding.title}: {finding.verdict}"))
@@ -133,7 +139,9 @@ class Checks(Result):
             rest.append(f"These checks found nothing amiss: {passed}.")
         if skipped := titles("unchecked"):
             rest.append(f"Left unchecked: {skipped}.")
-        return [Paragraph(text) for text in [*said, " ".join(rest)] if text]
+        return [
+            Paragraph(text) for text in [*said, " ".join(rest), self.subject.check_scope] if text
+        ]
 
     def pictures(self) -> list[Picture]:
         return self.subject.check_pictures()

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from leanfit.data.files import File
+from leanfit.data import Chunks
+from leanfit.data.file import File
 from leanfit.data.provenance import source_of
 from leanfit.results.base import Result
 
@@ -65,7 +66,10 @@ def _kept(value: Any) -> Any:
     if isinstance(value, File):
         return value.source
     if hasattr(type(value), "columns"):
-        return source_of(value) or Absent("table", tuple(getattr(value, "shape", ())), id(value))
+        shape = () if hasattr(value, "npartitions") else tuple(getattr(value, "shape", ()))
+        return source_of(value) or Absent("table", shape, id(value))
+    if isinstance(value, Chunks):
+        return Absent("table", (value.n_rows, len(value.names)), id(value))
     if isinstance(value, Mapping):
         items = {_kept(key): _kept(item) for key, item in value.items()}
         is_whole = not any(isinstance(item, Absent) for item in items.values())

@@ -66,7 +66,7 @@ class ValidTests(Result):
     def glance(self) -> NativeTable:
         """The test of all terms, and how many single variables or terms are supported."""
         p = self.findings[0].p_value if self.findings else np.nan
-        return self._row(n=self.fit.frame.n_rows, p_value=p, n_supported=len(self._singled_out))
+        return self._row(n=self.fit.frame.n_used, p_value=p, n_supported=len(self._singled_out))
 
     def plot(self) -> "Figure":
         """The adjusted p-values."""

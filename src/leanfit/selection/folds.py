@@ -9,13 +9,16 @@ import numpy as np
 
 from leanfit.data import as_column
 from leanfit.data.columns import as_factor
+from leanfit.design.streams.dealing import Dealer
 from leanfit.errors import LeanfitError, counted, require_count, require_probability
 from leanfit.formula import Term
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit
 from leanfit.models.folding import Folded
 from leanfit.models.scoring import Scorer, toggled
+from leanfit.models.stream_folding import StreamFolded
 from leanfit.numerics.arrays import Bools, Floats, Ints
+from leanfit.selection.stream_folds import stream_dealer, stream_folded
 
 # The rows of each fold. A million folds of one row each are the rows of one array.
 Folds: TypeAlias = list[Ints] | Ints
@@ -31,10 +34,16 @@ class Splitter:
     labels: Ints | None
     groups: Ints | None
     seed: int
+    dealer: Dealer | None = None  # in place of the codes, for a streamed table
 
     @property
     def is_leave_one_out(self) -> bool:
-        return all(x is None for x in (self.n_folds, self.test_size, self.labels, self.groups))
+        return all(
+            x is None for x in (self.n_folds, self.test_size, self.labels, self.groups, self.dealer)
+        )
+
+    def folded(self, fit: Fit) -> Folded | StreamFolded:
+        return stream_folded(fit, self.dealer) if self.dealer else fit.folded(list(self.split(fit)))
 
     def split(self, fit: Fit) -> Folds:
         """The rows of each fold, counted within the fit's own rows."""
@@ -57,7 +66,7 @@ class Splitter:
         return [np.flatnonzero(self._shuffled(fit, units) * n_held % n_units < n_held)]
 
     def describe(self, n_folds: int) -> str:
-        has_groups = self.groups is not None
+        has_groups = self.groups is not None or bool(self.dealer and self.dealer.has_groups)
         if self.test_size is not None:
             units = "groups" if has_groups else "rows"
             return f"one split with {100 * self.test_size:.3g}% of the {units} held out"
@@ -79,6 +88,9 @@ class Splitter:
 
 def splitter(fit: Fit, folds: Any, test_size: float | None, groups: Any, seed: int) -> Splitter:
     """Check the user's choice of folds against a fit."""
+    if fit.frame.stream is not None:
+        dealer = stream_dealer(fit.frame, folds, test_size, groups, seed)
+        return Splitter(dealer.n_folds, dealer.test_size, None, None, seed, dealer)
     is_count = isinstance(folds, Real) or folds is None
     is_loo = isinstance(folds, str) and folds.casefold() == "loo"
     if groups is None and (is_count or is_loo) and (clusters := fit.clusters()) is not None:
@@ -145,7 +157,7 @@ class Validated(Scorer):
     def __init__(self, inner: Scorer, plan: Splitter) -> None:
         super().__init__(inner.design, inner.n_samples, inner.fit)
         self._inner, self._plan = inner, plan
-        self._folded: dict[int, Folded] = {}
+        self._folded: dict[int, Folded | StreamFolded] = {}
         self._known: dict[tuple[int, bytes], float] = {}
 
     def around(self, included: Bools, wanted: Bools) -> Score:
@@ -172,5 +184,5 @@ class Validated(Scorer):
         if predicted is not None and not np.isnan(predicted).any():
             return float(fit.loss(fit.frame.positions, predicted).sum())
         if sample not in self._folded:
-            self._folded[sample] = fit.folded(list(self._plan.split(fit)))
+            self._folded[sample] = self._plan.folded(fit)
         return self._folded[sample].loss(terms)

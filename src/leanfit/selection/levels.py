@@ -123,8 +123,9 @@ class Merging:
         joined = " and ".join("+".join(groups[place]) for place in (first, second))
         groups[first] = tuple(sorted(groups[first] + groups.pop(second), key=levels.index))
         # The levels come from all the rows, so that a fit to some of them knows which it lacks.
-        frame, _ = relearn(self._formula(tuple(groups)), self.frame)
-        fit = last.fit.fit_to(replace(frame, rows=last.fit.frame.rows))
+        own, formula = last.fit.frame, self._formula(tuple(groups))
+        frame, _ = relearn(formula, self.frame if own.stream is None else own)
+        fit = last.fit.fit_to(frame if own.stream else replace(frame, rows=own.rows))
         return Join(tuple(groups), joined, fit)
 
     def _formula(self, groups: Groups) -> Formula:

@@ -51,7 +51,7 @@ def select(
     time_limit = checked_seconds(time_limit)
     panel = _cramped_panel(maximal, kept, max_terms, alpha, prices(formula, costs))
     if not has_room(maximal.own_score):
-        columns, rows = maximal.frame.width - 2, maximal.frame.n_rows
+        columns, rows = maximal.frame.width - 2, maximal.frame.n_used
         notes.append(
             f"With {counted(columns, 'column')} for {counted(rows, 'row')}, only searches that "
             f"start from the null model apply. A term enters when its p is below {alpha:g} "

@@ -47,6 +47,7 @@ def stability(
     require_count("resamples", resamples, 1)
     method = require_choice("method", method, ("subsample", "bootstrap"))
     fit, random = selection.maximal, np.random.default_rng(require_count("seed", seed))
+    fit.frame.require_held("`stability`")
     n_rows, clusters = fit.frame.n_rows, fit.clusters()
     if clusters is not None and method == "bootstrap":
         raise LeanfitError("A mixed model is resampled by whole groups, so it has no bootstrap.")

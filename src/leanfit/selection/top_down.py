@@ -58,6 +58,7 @@ def _estimate(fit: Fit, node: Hypothesis, alpha: float) -> tuple[float, float]:
 
 def _second_half(maximal: Fit, keep: Bools, seed: int) -> tuple[Fit, str]:
     """Screen the terms on half of the rows, and fit the survivors to the others."""
+    maximal.frame.require_held("A model with more columns than rows")
     rows = np.random.default_rng(seed).permutation(maximal.frame.positions)
     first, second = np.sort(rows[: len(rows) // 2]), np.sort(rows[len(rows) // 2 :])
     formula = maximal.frame.design.formula

@@ -11,25 +11,26 @@ import numpy as np
 from leanfit.data.table import NativeTable
 from leanfit.design import Frame
 from leanfit.display import Block, Code, Grid, Heading, Paragraph, Picture, counts, labels
-from leanfit.display.progress import Progress
-from leanfit.errors import counted, quoted, warn
+from leanfit.errors import quoted, warn
+from leanfit.kernels.accuracy import Misses
 from leanfit.models.fit import Fit, require_fit
+from leanfit.models.regression import Regression
 from leanfit.numerics.arrays import Floats, Ints
+from leanfit.prose.model import sample_phrase
 from leanfit.prose.overall import share
 from leanfit.prose.reading import model_limits
 from leanfit.prose.reading.variables import name_of
 from leanfit.prose.styles import capital, figure, sentences
 from leanfit.prose.voice import PLAIN, Voice
 from leanfit.results import Result, TableKind, recorded
-from leanfit.selection.decision import cut_short_notes
 from leanfit.selection.folds import DEFAULT_FOLDS, Folds, splitter
+from leanfit.selection.held_out import in_memory, of_stream
 from leanfit.selection.measures import ACCURACY_LABELS, accuracy_field
 from leanfit.selection.selection import Selection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FOLDS_AT_ONCE = 50
 _MOST_MODELS_SHOWN = 5
 _OVERFITTED = 1.25  # the ratio of held-out to fitted error that is worth a remark
 
@@ -68,51 +69,18 @@ def validated(
     selection = model if isinstance(model, Selection) else None
     fit = selection.maximal if selection else require_fit(model, "cross_validate")
     plan = splitter(fit, folds, test_size, groups, seed)
-    parts = plan.split(fit)
-    if selection:
-        selection.require_enough_rows(fit.frame.n_rows - max(map(len, parts)), "training set")
-    predicted = fit.left_out_predictions() if plan.is_leave_one_out and not selection else None
-    if predicted is None:
-        predicted, pending = np.full(fit.frame.n_rows, np.nan), list(parts)
-    else:
-        pending = list(np.flatnonzero(np.isnan(predicted))[:, None])
-    chosen, notes = _predict_folds(fit, selection, pending, predicted)
+    held_out = of_stream(fit, selection, plan) if plan.dealer else in_memory(fit, selection, plan)
+    notes = held_out.notes
     if fit.chosen_by and not selection:
         notes.append(
             f"These terms came from {fit.chosen_by} with the held-out rows in view, so this "
             "accuracy is optimistic. Pass the selection itself, not its `.model`."
         )
-    final = selection.model if selection else fit
-    method = plan.describe(len(parts))
-    terms = chosen if selection else ()
-    return Validation(final, method, parts, predicted, terms, fit.frame, tuple(notes))
-
-
-def _predict_folds(
-    fit: Fit, selection: Selection | None, folds: Sequence[Ints], predicted: Floats
-) -> tuple[list[tuple[str, ...]], list[str]]:
-    """Fill in `predicted`. Returns each fold's terms, and notes on what went amiss."""
-    chosen, n_affected, n_cut_short = [], 0, 0
-    spared: dict[str, None] = {}
-    with Progress() as progress:
-        for first in range(0, len(folds), _FOLDS_AT_ONCE):
-            progress.say(f"Cross-validation: fold {first + 1:,} of {len(folds):,}")
-            folded = fit.folded(folds[first : first + _FOLDS_AT_ONCE])
-            models, n_late = (
-                selection.repeat(folded.training) if selection else (folded.training, 0)
-            )
-            n_cut_short += n_late
-            for fold, model in enumerate(models):
-                predicted[folded.folds[fold]], terms, n_rows = folded.predict(fold, model)
-                spared |= dict.fromkeys(terms)
-                n_affected += n_rows
-                chosen.append(tuple(model.terms))
-    note = (
-        f"In {counted(n_affected, 'held-out row')}, {quoted(spared, 'or')} had a level, or a mix "
-        "of values, that the training rows never showed. Such a row was predicted without the "
-        "term."
-    )
-    return chosen, [note] * bool(spared) + cut_short_notes(n_cut_short, len(folds), "folds")
+    final, method = selection.model if selection else fit, plan.describe(len(held_out.folds))
+    shown = held_out.shown or final
+    terms = held_out.chosen if selection else ()
+    parts = held_out.folds, held_out.predicted, terms, fit.frame, tuple(notes)
+    return Validation(final, shown, method, *parts, held_out.misses)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,12 +88,14 @@ class Validation(Result):
     """Predictions for held-out rows, and their accuracy."""
 
     model: Fit
+    shown: Fit  # on the rows that `folds` and `predicted` count, which for a stream are a sample
     method: str
     folds: Folds
     predicted: Floats
     chosen: Sequence[tuple[str, ...]]  # each fold's terms, after a search
     candidates: Frame  # of the model before any search
     notes: tuple[str, ...]
+    misses: Sequence[Misses] = ()  # for a stream, of all the rows in each fold
 
     @property
     def table_kind(self) -> TableKind:
@@ -133,14 +103,17 @@ class Validation(Result):
 
     def glance(self) -> NativeTable:
         """The accuracy, pooled over all the held-out rows."""
-        return self._row(n=len(self._held_out), folds=len(self.folds), **self._pooled())
+        n = sum(each.n_rows for each in self.misses) or len(self._held_out)
+        return self._row(n=n, folds=len(self.folds), **self._pooled())
 
     def tidy(self) -> NativeTable:
         """The accuracy in each fold, and after a search the terms chosen there."""
-        rows = [self._accuracy(fold, self.predicted[fold]) for fold in self.folds]
+        rows = [each.measures() for each in self.misses] or [
+            self._accuracy(fold, self.predicted[fold]) for fold in self.folds
+        ]
         columns: dict[str, Any] = {
             "fold": np.arange(1, len(rows) + 1),
-            "n": [len(fold) for fold in self.folds],
+            "n": [each.n_rows for each in self.misses] or [len(fold) for fold in self.folds],
             **{name: np.array([row[name] for row in rows]) for name in rows[0]},
         }
         if self.chosen:
@@ -149,6 +122,7 @@ class Validation(Result):
 
     def augment(self) -> NativeTable:
         """Every row of the data, with its `.fold` and held-out `.predicted` value."""
+        self.model.frame.require_held("`augment`")
         frame, fold = self.model.frame, np.full(len(self.predicted), np.nan)
         for count, rows in enumerate(self.folds, 1):
             fold[rows] = count
@@ -159,17 +133,19 @@ class Validation(Result):
     def plot(self) -> "Figure":
         """Observed values against held-out predictions."""
         from leanfit.charts.comparisons import observed_vs_predicted
-        from leanfit.charts.style import panels
+        from leanfit.charts.style import headnote, panels
         from leanfit.charts.trees import confusion
 
-        frame, rows = self.model.frame, self._held_out
+        frame, rows = self.shown.frame, self._held_out
         drawing, (axes,) = panels(1)
-        observed, _ = self.model.observed(frame.positions[rows])
+        observed, _ = self.shown.observed(frame.positions[rows])
         if self.model.classes:
             confusion(axes, observed, self.predicted[rows], self.model.classes)
         else:
             response = frame.design.formula.response.label
             observed_vs_predicted(axes, self.predicted[rows], observed, response)
+        if sample := sample_phrase(self.candidates):
+            headnote(drawing, f"The rows shown are from {sample}")
         return drawing
 
     def pictures(self) -> list[Picture]:
@@ -193,7 +169,7 @@ class Validation(Result):
         return [Paragraph(f"Predictions for rows that the model has not seen {verdict}.")]
 
     def blocks(self) -> list[Block]:
-        held_out, own = self._pooled(), self._own()
+        held_out, own = self._pooled(), self._own_accuracy
         fields = [labels("Rows", ["held out", "fitted"])]
         fields += [
             accuracy_field(name, [held_out[name], own[name]])
@@ -215,7 +191,7 @@ class Validation(Result):
         return blocks
 
     def sentences(self, voice: Voice = PLAIN) -> list[Block]:
-        held_out, own = self._pooled(), self._own()
+        held_out, own = self._pooled(), self._own_accuracy
         response = quoted([name_of(self.model.frame.design.formula.response)])
         searched = ", with the whole search repeated on each training set" if self.chosen else ""
         if "error_rate" in held_out:
@@ -250,15 +226,25 @@ class Validation(Result):
         return np.flatnonzero(~np.isnan(self.predicted))
 
     def _pooled(self) -> dict[str, float]:
+        if self.misses:
+            return Misses.merge(self.misses).measures()
         return self._accuracy(self._held_out, self.predicted[self._held_out])
 
-    def _own(self) -> dict[str, float]:
+    @cached_property
+    def _own_accuracy(self) -> dict[str, float]:
+        if self.misses and isinstance(model := self.model, Regression):
+            view = model.viewer()
+            return model.frame.fold(lambda part: _own_misses(view(part)), Misses.merge).measures()
         rows = self.model.frame.positions
         return self.model.accuracy(rows, self.model.expected(rows))
 
     def _accuracy(self, rows: Ints, predicted: Floats) -> dict[str, float]:
         positions = self.model.frame.rows
         return self.model.accuracy(rows if positions is None else positions[rows], predicted)
+
+
+def _own_misses(fit: Fit) -> Misses:
+    return fit.misses(rows := fit.frame.positions, fit.expected(rows)).coarse()
 
 
 def _meaning(main: str, held_out: dict[str, float], voice: Voice) -> str:

@@ -1,11 +1,11 @@
 """From the cells under the header to a table: without footers, totals and empty margins."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from leanfit.data.files.columns import with_types
+from leanfit.data.files.columns import require_columns, with_types
 from leanfit.data.files.header import Header
 from leanfit.data.files.numbers import MARKS, looks_numeric, taken_apart
 from leanfit.data.files.options import Account, option
@@ -54,25 +54,35 @@ def _opens_notes(tail: Sequence[Record], at: int) -> bool:
 
 def table_of(cells: pl.DataFrame, header: Header, account: Account, separator: str) -> pl.DataFrame:
     """The finished table, from its rows. Some columns may be numbers already."""
-    named = _named(cells, header, account)
+    rows = finished_rows(cells, kept_columns(cells, header, account), header, account)
+    require_columns(rows, account)
+    return with_types(rows, account, separator)
+
+
+def finished_rows(
+    cells: pl.DataFrame, names: Mapping[int, str], header: Header, account: Account
+) -> pl.DataFrame:
+    """The columns at these positions, named, without the rows that are not data."""
+    named = pl.DataFrame([cells.to_series(at).alias(name) for at, name in names.items()])
+    if named.width and account.options.types.get(named.columns[0]) == "text":  # row names
+        named = named.with_columns(named.to_series(0).cast(pl.String))
     if header.line and named.height:
         named = _without_repeated_header(named, account)
-    if account.options.footer is None:
-        named = _without_summaries(named, account)
-    return with_types(named, account, separator)
+    return _without_summaries(named, account) if account.options.footer is None else named
 
 
-def _named(cells: pl.DataFrame, header: Header, account: Account) -> pl.DataFrame:
+def kept_columns(cells: pl.DataFrame, header: Header, account: Account) -> dict[int, str]:
+    """The name of each column that is part of the table, by its position."""
     names = [*header.names, *[""] * (cells.width - len(header.names))]
-    kept = [
-        (name, column)
-        for name, column in zip(names, cells, strict=False)
-        if name or not _is_empty(column)
-    ]
-    if header.line and len(kept) > 1 and _UNNAMED.fullmatch(kept[0][0]):
-        kept[:1] = _row_names(kept[0][1], names, account)
-    final = [name or _unused(f"column_{n}", names) for n, (name, _) in enumerate(kept, 1)]
-    return pl.DataFrame([column.alias(name) for name, (_, column) in zip(final, kept, strict=True)])
+    kept = {at: names[at] for at, column in enumerate(cells) if names[at] or not _is_empty(column)}
+    if header.line and len(kept) > 1 and _UNNAMED.fullmatch(kept[first := min(kept)]):
+        if (name := _row_names(cells.to_series(first), names, account)) is None:
+            del kept[first]
+        else:
+            kept[first] = name
+    return {
+        at: name or _unused(f"column_{n}", names) for n, (at, name) in enumerate(kept.items(), 1)
+    }
 
 
 def _is_empty(column: pl.Series) -> bool:
@@ -85,23 +95,21 @@ def _unused(name: str, names: Sequence[str]) -> str:
     return _unused(f"{name}_", names) if name in names else name
 
 
-def _row_names(
-    column: pl.Series, names: Sequence[str], account: Account
-) -> list[tuple[str, pl.Series]]:
+def _row_names(column: pl.Series, names: Sequence[str], account: Account) -> str | None:
     """R and pandas save their row names first, without a name. Mere numbering says nothing."""
     if column.has_nulls() or column.n_unique() < len(column):
-        return [("", column)]
+        return ""
     text = column.str.strip_chars() if column.dtype == pl.String else column
     number = text.cast(pl.Int64, strict=False)
     if column.dtype.is_float() or (number.has_nulls() and all(map(looks_numeric, text.head(9)))):
-        return [("", column)]
+        return ""
     if not number.has_nulls() and number.min() in (0, 1) and (number.diff() == 1).all():
         account.assume("The first column only numbers the rows, and was left out.")
-        return []
+        return None
     name = _unused(ROW_NAMES, names)
     account.assume(f"The first column has no name. It was read as text, and called `{name}`.")
     account.options.types = {name: "text", **account.options.types}
-    return [(name, column.cast(pl.String))]
+    return name
 
 
 def _without_repeated_header(table: pl.DataFrame, account: Account) -> pl.DataFrame:

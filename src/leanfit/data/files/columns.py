@@ -21,9 +21,13 @@ _MOST_LEVELS_VETTED = 10_000
 _WORD = re.compile(r"(?!(true|false)$)[a-z]([a-z _-]*[a-z])?(_?\d{0,4})", re.ASCII | re.IGNORECASE)
 
 
-def with_types(table: pl.DataFrame, account: Account, separator: str = "") -> pl.DataFrame:
-    """Convert the columns of text. One that is ambiguous or has a stray cell gets a fault."""
-    require_columns(table, account)
+def with_types(
+    table: pl.DataFrame, account: Account, separator: str = "", has_decimals: bool = False
+) -> pl.DataFrame:
+    """Convert the columns of text. One that is ambiguous or has a stray cell gets a fault.
+
+    `has_decimals` says that some column beside these has decimal points.
+    """
     columns, words = [], []
     for column in table:
         if column.dtype == pl.String:
@@ -33,7 +37,7 @@ def with_types(table: pl.DataFrame, account: Account, separator: str = "") -> pl
             elif plain is not column:
                 words.append(plain)
     custom = {key for each in columns if (key := each.sole_variant)}
-    if any(dtype.is_float() for dtype in table.dtypes):
+    if has_decimals or any(dtype.is_float() for dtype in table.dtypes):
         custom.add(".")
     typed = [column.typed(custom, separator) for column in columns]
     _sum_up(columns, account)
@@ -151,6 +155,7 @@ class _Text:
         first, second, *_ = meaning.variants.values()
         at = int((first != second).arg_max() or 0)
         row = int(self.cells.index_of(self.raw.filter(self.is_value)[at]) or 0) + 1
+        row += self.account.rows_before
         name = "dates" if meaning.type == "date" else "decimal"
         choices = [
             f"{option(name, key)} for {values[at]}" for key, values in meaning.variants.items()

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,11 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def is_compressed(file: Path) -> bool:
     return file.suffix.lower() in COMPRESSIONS
+
+
+def opened(file: Path) -> Any:
+    """A stream of the file's bytes, expanded if it is compressed."""
+    return COMPRESSIONS[file.suffix.lower()](file) if is_compressed(file) else file.open("rb")
 
 
 def require_expandable(size: int, file: Path) -> None:
@@ -53,7 +59,7 @@ def pieces_of(file: Path) -> Iterator[bytes]:
     """The expanded bytes of a compressed file."""
     lines = 0
     try:
-        with COMPRESSIONS[file.suffix.lower()](file) as stream:
+        with opened(file) as stream:
             while piece := stream.read1(_PIECE):
                 lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
                 yield piece

@@ -27,7 +27,7 @@ def read_delimited(file: Path, account: Account) -> pl.DataFrame:
         layout = Layout.of(text[: text.find("\n", 32 * _HEAD_BYTES) + 1 or None], account)
         cells = regular_cells(text.encode("utf-8", "replace"), layout, options)
     if cells is None:
-        cells = _any_cells(text or text_of(content_of(file), account), layout, account)
+        cells = any_cells(text or text_of(content_of(file), account), layout, account)
     return table_of(cells, layout.header, account, layout.separator)
 
 
@@ -38,9 +38,10 @@ def _head(file: Path) -> str | None:
     return head.decode("utf-8-sig") if encoding_of(head) == "utf_8" else None
 
 
-def _any_cells(text: str, layout: Layout, account: Account) -> pl.DataFrame:
+def any_cells(text: str, layout: Layout, account: Account) -> pl.DataFrame:
     header, width = layout.header, layout.width
-    rows = [r for r in records(text, layout.separator, account.name) if r.line >= header.data_line]
+    every = records(text, layout.separator, account.name, account.lines_before)
+    rows = [row for row in every if row.line >= header.data_line]
     while rows and rows[-1].is_blank:
         rows.pop()
     del rows[len(rows) - count_footer(rows[-tail_rows(account) :], account) :]
@@ -60,8 +61,9 @@ def _any_cells(text: str, layout: Layout, account: Account) -> pl.DataFrame:
 
 def _ragged(row: Record, width: int, names_at: int, is_cut: bool, account: Account) -> LeanfitError:
     standard = f"line {names_at:,} names" if names_at else "the first row has"
+    found = counted(len(row.cells), "cell")
     advice = "The file may be cut off." if is_cut else "Check its separators and quotation marks."
     return LeanfitError(
-        f"Line {row.line:,} of `{account.name}` has {counted(len(row.cells), 'cell')}, but "
+        f"Line {account.lines_before + row.line:,} of `{account.name}` has {found}, but "
         f"{standard} {counted(width, 'column')}. {advice}"
     )

@@ -1,6 +1,9 @@
 """Which reader a file's name calls for."""
 
-from collections.abc import Callable
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import TypeAlias
 
@@ -16,6 +19,7 @@ from leanfit.errors import LeanfitError, require_choice
 
 Reader: TypeAlias = Callable[[Path, Account], pl.DataFrame]
 
+_FAILURES = pl.exceptions.PolarsError, pl.exceptions.PanicException
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(("csv", "tsv", "txt", "tab", "dat"), read_delimited),
     **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls", "ods"), read_sheet),
@@ -51,7 +55,7 @@ def is_file_name(name: str) -> bool:
 
 def reader_of(file: Path, options: Options) -> Reader:
     """Any unknown ending is taken for text. This also settles `options.format`."""
-    if options.format is None:
+    if not options.format or options.format == _ending(file.name):
         options.format = _ending(file.name)
     else:
         options.format = require_choice("format", str(options.format).lstrip("."), _READERS)
@@ -62,6 +66,19 @@ def reader_of(file: Path, options: Options) -> Reader:
         if getattr(options, name) is not None and reader not in readers:
             raise LeanfitError(f"`{name}` does not apply to a file such as `{file}`.")
     return reader
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn a library's failure to read a file into an error that names the file."""
+    try:
+        yield
+    except (*_FAILURES, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise LeanfitError(
+            f"Cannot read `{name}`: {reason.rstrip('.')}. "
+            "It may be cut off, or not what its name says."
+        ) from None
 
 
 def _ending(name: str) -> str:

@@ -2,10 +2,17 @@
 
 import codecs
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from leanfit.errors import LeanfitError, require_choice, require_count, suggestion
+from leanfit.errors import (
+    LeanfitError,
+    UnreadColumnError,
+    require_choice,
+    require_count,
+    suggestion,
+)
 
 TYPES = ("number", "text", "date", "boolean")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -67,6 +74,23 @@ class Account:
     warnings: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # on columns: a model raises them itself
     faults: dict[str, str] = field(default_factory=dict)  # why a column cannot be used
+    # Where a large file is read in parts, how much of it comes before this part.
+    rows_before: int = 0
+    lines_before: int = 0
+
+    def for_part(self, rows_before: int) -> "Account":
+        """A fresh account, with options that its part may change."""
+        return Account(self.name, copy(self.options), rows_before=rows_before)
+
+    def adopt(self, part: "Account") -> None:
+        """Take over a part's guesses."""
+        self.assumptions += [text for text in part.assumptions if text not in self.assumptions]
+        self.warnings += [text for text in part.warnings if text not in self.warnings]
+
+    def require_read(self, columns: Iterable[str]) -> None:
+        for name in columns:
+            if name in self.faults:
+                raise UnreadColumnError(self.faults[name])
 
     def assume(self, text: str, is_bold: bool = False) -> None:
         """Record a guess. A bold one could change the results, and so is also a warning."""

@@ -32,7 +32,7 @@ class Record(NamedTuple):
         return [position for position, cell in enumerate(self.cells) if cell.strip()]
 
 
-def records(text: str, separator: str, name: str) -> Iterator[Record]:
+def records(text: str, separator: str, name: str, lines_before: int = 0) -> Iterator[Record]:
     """Every row, blank ones too. A quotation mark that swallows the lines after it is an error."""
     lines = io.StringIO(text, newline=None).readlines()
     if separator == " ":
@@ -49,8 +49,8 @@ def records(text: str, separator: str, name: str) -> Iterator[Record]:
             done = rows.line_num
     except csv.Error:
         raise LeanfitError(
-            f"Line {done + 1:,} of `{name}` opens quotation marks that do not close with the "
-            "cell. Correct them, or see whether the file is cut off."
+            f"Line {lines_before + done + 1:,} of `{name}` opens quotation marks that do not "
+            "close with the cell. Correct them, or see whether the file is cut off."
         ) from None
 
 

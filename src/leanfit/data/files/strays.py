@@ -29,7 +29,7 @@ def stray_cells(
     others = f", and {counted(len(rows) - 1, 'other row')} do not fit" if len(rows) > 2 else ""
     return (
         f"Column `{name}` of `{account.name}` looks like {_PLURALS[meaning.type]}, but row "
-        f"{rows[0] + 1:,} holds `{shown}`{others}. Correct it; or give "
+        f"{account.rows_before + rows[0] + 1:,} holds `{shown}`{others}. Correct it; or give "
         f"{option('missing', ['NA', shown])} if it marks a missing value, or "
         f"{option('types', {name: 'text'})} if these are labels."
     )

@@ -12,7 +12,12 @@ from leanfit.errors import LeanfitError, quoted, suggestion
 from leanfit.formula import Term
 from leanfit.kernels.association import Inflation, variance_inflation
 from leanfit.kernels.coefficients import Coefficients
-from leanfit.kernels.dispersion import Dispersion, dispersion_test
+from leanfit.kernels.dispersion import (
+    Dispersion,
+    dispersion_sums,
+    dispersion_test,
+    weights_are_frequencies,
+)
 from leanfit.kernels.influence import Influence, glm_influence
 from leanfit.kernels.scores import Score, Test, nested_test, ratio
 from leanfit.kernels.smooth_tests import Tested, tested
@@ -70,7 +75,7 @@ class AdditiveModel(GeneralisedFit):
         bent = [curve.bent for curve in curves_of(frame.design)]
         with single_threaded_blas():  # many small products run slower on BLAS's threads
             frame = holding_columns(frame)
-            problem = problem_of(frame, outcome.observations(frame), family, link)
+            problem = problem_of(frame, outcome, family, link)
             posterior = Posterior(fit_penalised(problem, bent, free_columns(frame.design)))
             fit = cls(frame, posterior.solution, outcome, posterior.estimate, firth, posterior)
         notes = [*notes, *aliasing_notes(frame, fit.solution.kept), *fit.cautions]
@@ -161,7 +166,9 @@ class AdditiveModel(GeneralisedFit):
             return None
         separated = self.estimate.separated
         rows = slice(None) if separated is None else ~separated
-        return dispersion_test(family, self._data.taking(rows), self.fitted[rows], round(self.edf))
+        data = self._data.taking(rows)
+        sums = dispersion_sums(family, data, self.fitted[rows], weights_are_frequencies(data))
+        return dispersion_test(sums, round(self.edf))
 
     @cached_property
     def influence(self) -> Influence:

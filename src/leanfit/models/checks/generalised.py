@@ -35,15 +35,15 @@ _TWO_PARTS = "Model zero against more with a binomial fit, and the other counts 
 
 @quiet
 def findings(fit: GeneralisedFit, order: Any) -> list[Finding]:
-    sequence, whole = order_of(fit.frame, order), _working(fit)
-    if whole is None:
+    sequence, whole = order_of(fit.frame, order), _working(fit.on_sample)
+    if whole is None or not fit.estimate.is_interior:
         return _without_residuals(fit)
     searched = for_searching(whole, _working)
     shape = with_remedy(_shape(whole, searched), searched.fit, _assess)
-    scale = fit.dispersion * _excess(fit)
+    scale = fit.dispersion * _excess(fit.on_sample)
     collinearity, overlaps = predictor_findings(fit, cache(lambda: _at_null(fit)), scale)
     return [
-        *_family_findings(fit, whole),
+        *_family_findings(fit.on_sample, whole),
         *shape,
         whole.independence(sequence),
         collinearity,
@@ -73,9 +73,11 @@ def quantile_residuals(fit: GeneralisedFit, seed: int = 0) -> Floats:
 def _without_residuals(fit: GeneralisedFit) -> list[Finding]:
     """The findings of a fit that is perfect, or that has no finite estimates."""
     found, reason = [], PERFECT
+    if fit.estimate.is_interior and not fit.on_sample.estimate.is_interior:
+        reason = "The sample holds too few of the rarer cases."
     if not fit.estimate.is_interior:
         reason = "The estimates must settle first."
-        if fit.estimate.separated is None:
+        if fit.estimate.exact is None:
             evidence, advice = "The fit did not converge.", "Try fewer terms, or another link."
         else:
             evidence = "The predictors fit some rows exactly, so some estimates are infinite."
@@ -165,10 +167,10 @@ def _zeros(fit: GeneralisedFit, df: float, advice: str) -> list[Finding]:
 
 
 def _unusual_rows(fit: GeneralisedFit) -> list[Finding]:
-    influence, df = fit.influence, fit.own_score.df_residual - 1.0
+    influence, df = fit.seen.influence, fit.own_score.df_residual - 1.0
     if fit.estimate.problem.family.known_dispersion:
         # Overdispersion has its own check, and would otherwise make every row look unusual.
-        excess = _excess(fit, fit.residuals)
+        excess = _excess(fit.on_sample, fit.on_sample.residuals)
         studentized = influence.studentized / np.sqrt(excess)
         influence = influence._replace(studentized=studentized, cooks_d=influence.cooks_d / excess)
         df = np.inf
@@ -188,19 +190,15 @@ def _excess(fit: GeneralisedFit, residuals: Floats | None = None) -> float:
 
 def _size(fit: GeneralisedFit) -> Finding:
     problem, rank = fit.estimate.problem, fit.own_score.rank
-    y, weights, _ = problem.data
-    events, n_slopes, remedy = (
-        float(weights @ y),
-        round(rank - problem.intercept),
-        _firth_advice(fit),
-    )
+    weight, events = problem.sums.tolist()
+    n_slopes, remedy = round(rank - problem.intercept), _firth_advice(fit)
     if isinstance(problem.family, Binomial):
-        rarer = min(events, float(weights.sum()) - events)
+        rarer = min(events, weight - events)
         return events_per_parameter(
             rarer, f"{counted(round(rarer), 'case')} of the rarer outcome", n_slopes, remedy
         )
     if fit.family != "poisson":
-        return sample_size(fit.frame.n_rows, rank)
+        return sample_size(fit.frame.n_used, rank)
     # With a known variance, a table of few but large counts holds plenty of information.
     return events_per_parameter(events, counted(round(events), "event"), n_slopes, remedy)
 

@@ -25,7 +25,7 @@ _MOST_PINNED = 0.05  # of the rows. More zeros than this would pass for a peak i
 
 @quiet
 def findings(fit: LinearFit, order: Any) -> list[Finding]:
-    sequence, score, whole = order_of(fit.frame, order), fit.own_score, _working(fit)
+    sequence, score, whole = order_of(fit.frame, order), fit.own_score, _working(fit.on_sample)
     size = sample_size(score.n, score.rank, score)
     start = None if whole is None else lambda: fit.solution.triangle
     collinearity, overlaps = predictor_findings(fit, start, fit.dispersion)
@@ -35,7 +35,7 @@ def findings(fit: LinearFit, order: Any) -> list[Finding]:
         return [*shape, collinearity, *rows, size]
     searched = for_searching(whole, _working)
     shape = with_remedy(_shape(whole, searched), searched.fit, _assess)
-    rows = unusual_rows(rows_of(fit, fit.influence, score.df_residual - 1))
+    rows = unusual_rows(rows_of(fit, fit.seen.influence, score.df_residual - 1))
     return [*shape, whole.independence(sequence), collinearity, *rows, size, *overlaps]
 
 

@@ -18,6 +18,8 @@ _SORTS_BY_TIME = re.compile(r"\d{4}[-/ ]?(\d\d|Q\d|W\d\d)|\d\d:\d\d")
 
 def order_of(frame: Frame, order: Any) -> Order | None:
     """The sequence of the frame's rows. Those without a place in it are left out."""
+    if order is not None and order is not False:
+        frame.require_held("A check of their sequence", "Leave out `order`.")
     return order_in(frame.table, frame.positions, order)
 
 

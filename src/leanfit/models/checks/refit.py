@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from leanfit.design import Frame
+from leanfit.design.streams.stream import origins_of
 from leanfit.diagnostics.unusual import Rows
 from leanfit.display import Block, Field, Grid, Paragraph, labels, number, numbers, percent
 from leanfit.errors import LeanfitError
@@ -12,19 +15,21 @@ from leanfit.kernels.influence import Influence
 from leanfit.kernels.scores import ratio
 from leanfit.models.fit import Fit
 from leanfit.models.regression import Regression
-from leanfit.numerics.arrays import Ints
+from leanfit.numerics.arrays import Bools, Ints
 
 _MOST_COEFFICIENTS = 10
 
 
 def rows_of(fit: Regression, influence: Influence, df: float) -> Rows:
     """What the checks of unusual rows need. `df` is that of a studentized residual."""
-    label = fit.frame.row_label
-    return Rows(influence.studentized, df, label, fit.leverage, influence.cooks_d, without(fit))
+    pulls = fit.seen.leverage, influence.cooks_d, without(fit)
+    return Rows(influence.studentized, df, fit.frame.row_label, *pulls, fit.frame.n_used)
 
 
 def without(fit: Fit) -> Callable[[Ints], tuple[Block, ...]]:
     """A function from rows to the comparison, which refits only once for the same rows."""
+
+    frame = fit.frame
 
     @cache
     def compared(rows: tuple[int, ...]) -> tuple[Block, ...]:
@@ -32,12 +37,22 @@ def without(fit: Fit) -> Callable[[Ints], tuple[Block, ...]]:
         if 2 * len(rows) > fit.frame.n_rows:
             return ()
         try:
-            other = fit.fit_to(fit.frame.taking(np.delete(np.arange(fit.frame.n_rows), rows)))
+            other = fit.fit_to(
+                frame.where(_Except(origins_of(frame)[list(rows)]), frame.n_used - len(rows))
+            )
         except LeanfitError as error:
             return (Paragraph(f"The model cannot be fitted without {which}. {error}"),)
         return _side_by_side(fit, other, which)
 
     return lambda rows: compared(tuple(sorted(rows.tolist())))
+
+
+class _Except(NamedTuple):
+    origins: Ints
+    reads: tuple[()] = ()
+
+    def keeps(self, frame: Frame) -> Bools:
+        return ~np.isin(origins_of(frame), self.origins)
 
 
 def _side_by_side(fit: Fit, other: Fit, which: str) -> tuple[Block, ...]:

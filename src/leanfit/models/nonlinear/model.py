@@ -16,7 +16,7 @@ from leanfit.errors import LeanfitError, require_choice, require_probability, wa
 from leanfit.kernels.coefficients import Coefficients
 from leanfit.kernels.influence import Influence, influence
 from leanfit.kernels.scores import Score, gaussian_log_lik, ratio
-from leanfit.models.coefficients import sandwich_errors
+from leanfit.models.coefficients import sandwich_errors, sandwich_variances
 from leanfit.models.fit import Fit
 from leanfit.models.nonlinear.base import CurveFit, problem_of
 from leanfit.models.nonlinear.nesting import is_special_case
@@ -97,7 +97,8 @@ class NonlinearFit(CurveFit):
                 )
             tangent = self.tangent
             scores = self.residuals * (1.0 if tangent.weights is None else tangent.weights)
-            robust = sandwich_errors(tangent, self.solution, scores, self.leverage, errors)
+            variances = sandwich_variances(tangent, self.solution, scores, self.leverage, errors)
+            robust = sandwich_errors(variances, self.solution, errors)
             table = replace(table, std_error=np.where(table.std_error > 0, robust[1:-1], np.nan))
         columns = table.columns(level)
         if is_profile:

@@ -1,10 +1,12 @@
 """The figures that best show a fit in a report."""
 
 from leanfit.charts.curves import MOST_BANDS, MOST_TRACES
+from leanfit.design import Frame
 from leanfit.display import Picture
 from leanfit.models.fit import Fit
 from leanfit.models.plots.curves import estimable_inputs
 from leanfit.models.plots.inputs import Inputs
+from leanfit.prose.model import sample_phrase
 
 
 def model_pictures(fit: Fit) -> list[Picture]:
@@ -20,6 +22,16 @@ def check_pictures(fit: Fit) -> list[Picture]:
     if len(predictors) > 1 and not all(each.levels for each in predictors):
         kinds.insert(1, "predictors")
     return [views[kind](fit) for kind in kinds if kind in views]
+
+
+def noting_sample(frame: Frame, pictures: list[Picture]) -> list[Picture]:
+    """Say on each figure of a streamed fit that it shows only some of the rows."""
+    if sample := sample_phrase(frame):
+        from leanfit.charts.style import headnote
+
+        for picture in pictures:
+            headnote(picture.figure, f"Any rows shown are from {sample}")
+    return pictures
 
 
 def _model_kinds(fit: Fit) -> list[str]:

@@ -59,6 +59,7 @@ REGRESSION_VIEWS: dict[str, View] = {
     "influence": Deferred("residuals", "influence"),
     "added": Deferred("coefficients", "added"),
 }
+ESTIMATE_VIEWS = CURVE_VIEWS | COEFFICIENT_VIEWS  # The others show residuals.
 GLM_VIEWS = REGRESSION_VIEWS | CALIBRATION_VIEWS
 _GROUP_VIEWS: dict[str, View] = {
     "influence": Deferred("groups", "influence"),

@@ -1,0 +1,1 @@
+"""Designs on tables that are too large to hold."""
