@@ -403,3 +403,20 @@ def test_what_polars_writes_is_read_back(tmp_path_factory, rows, separator, has_
     path = tmp_path_factory.mktemp("round") / "table.txt"
     path.write_text("A title\n\n" * has_title + text, encoding="utf-8")
     assert lf.read(path).equals(table)
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        lambda table: lf.kruskal_test("y ~ sex", table),
+        lambda table: lf.compare_groups("y ~ sex", table),
+        lambda table: lf.fisher_test("smokes ~ sex", table),
+        lambda table: lf.describe(table, by="sex"),
+        lambda table: lf.aov("y ~ sex", table),
+    ],
+)
+def test_every_analysis_names_levels_that_differ_by_case(analyse):
+    table = {"y": [n % 7 for n in range(30)], "sex": ["Male", "male", "female"] * 10}
+    with pytest.warns(lf.LeanfitWarning):
+        result = analyse(table | {"smokes": ["yes", "no"] * 15})
+    assert sum("differ only by letter case" in note for note in result.notes) == 1

@@ -85,7 +85,6 @@ TEXTS = {
     "thousands proved late": lines(['"1,234"'] * 300 + ['"1,234,567"']),
     "line ends in quotes": lines(['"two\nlines"', '"a, b"'] * 200),
     "title, units and notes": lines(MANY, "Survey of 2024\n\nid,v", "Source: the 2024 survey"),
-    "a total": lines(["2"] * 400, last="Total,800"),
     "row numbers": ",v,u\n" + "".join(f"{n + 1},{cell},a\n" for n, cell in enumerate(MANY)),
     "accents": lines(["Après", "Müller"] * 200),
 }
@@ -120,6 +119,12 @@ def test_a_fault_is_named_by_its_place_in_the_whole(cells, message, tmp_path):
     (tmp_path / "a.csv").write_text(lines(cells), encoding="utf-8")
     with pytest.raises(lf.LeanfitError, match=message):
         lf.lm("id ~ v", lf.scan("a.csv", chunk_rows=40))
+
+
+def test_a_total_under_the_table_is_left_out(tmp_path):
+    (tmp_path / "a.csv").write_text(lines(["2"] * 400, last="Total,800"), encoding="utf-8")
+    with pytest.warns(lf.LeanfitWarning, match="taken for a summary"):
+        assert_frame_equal(in_pieces("a.csv"), lf.read("a.csv"))
 
 
 def test_a_cut_off_archive_is_refused(tmp_path):

@@ -23,6 +23,7 @@ class LeanfitWarning(UserWarning):
 
 
 _is_holding = ContextVar("is_holding", default=False)
+_on_data: ContextVar[list[str] | None] = ContextVar("on_data", default=None)
 
 
 @contextmanager
@@ -42,6 +43,25 @@ def warn(notes: Iterable[str]) -> None:
         while frame and frame.f_globals.get("__name__", "").startswith("leanfit."):
             frame, depth = frame.f_back, depth + 1
         warnings.warn(note, LeanfitWarning, stacklevel=depth)
+
+
+def warn_of_data(notes: Collection[str]) -> None:
+    """Raise notes on the data, which whatever result is being made from it will keep."""
+    if (kept := _on_data.get()) is not None:
+        notes = [note for note in notes if note not in kept]
+        kept += notes
+    warn(notes)
+
+
+@contextmanager
+def notes_on_data() -> Iterator[list[str]]:
+    """Gather those notes. Only the outermost call in a thread gets them."""
+    kept: list[str] = []
+    token = _on_data.set(outer if (outer := _on_data.get()) is not None else kept)
+    try:
+        yield kept
+    finally:
+        _on_data.reset(token)
 
 
 def missing_extra(work: str, extra: str) -> LeanfitError:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leanfit.data import Column, Table, as_table
-from leanfit.data.columns import as_factor
+from leanfit.data.columns import as_factor, warn_of_case
 from leanfit.data.polars_table import PolarsTable
 from leanfit.data.sources import is_table, kind_of
 from leanfit.design.values import numbers
@@ -105,6 +105,8 @@ def grouping(table: Table, by: Sequence[str], picked: Bools | None) -> Grouping:
         rows = None if picked is None else np.flatnonzero(picked)
         return Grouping({}, rows, np.array([table.n_rows if rows is None else len(rows)]))
     factors = [as_factor(table[name]) for name in by]
+    for name, factor in zip(by, factors, strict=True):
+        warn_of_case(name, factor)
     is_used = np.logical_and.reduce([factor.codes >= 0 for factor in factors])
     if picked is not None:
         is_used &= picked

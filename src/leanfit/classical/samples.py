@@ -10,7 +10,7 @@ import polars as pl
 
 from leanfit.classical.source import NO_SOURCE, Source
 from leanfit.data import Column, Factor, Table, as_column, as_table
-from leanfit.data.columns import as_factor, is_missing
+from leanfit.data.columns import as_factor, is_missing, warn_of_case
 from leanfit.data.sources import is_table, kind_of
 from leanfit.design.evaluate import Evaluator
 from leanfit.design.rows import gaps_behind, subset_mask, undefined, unusable_rows
@@ -72,6 +72,7 @@ def read_given(arguments: Sequence[Any], data: Any = None, subset: Any = None) -
                 raise undefined(node, is_bad, evaluator)
         name = node.name if isinstance(node, Name) else node.label
         nodes[name] = node
+        warn_of_case(name, column)
         return Variable(name, column if picked is None else column[picked])
 
     values, group, block = _nodes(given, table)

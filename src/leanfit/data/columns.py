@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from leanfit.errors import quoted
+from leanfit.errors import quoted, warn_of_data
 
 BOOLEAN_LEVELS = ("False", "True")
 SHORT_TEXT = 1_000  # rows, up to which `from_text` is the quickest
@@ -128,6 +128,11 @@ def case_doubt(name: str, levels: Sequence[str]) -> list[str]:
         f"{named}. If they mean the same, read the file with `merge_case={[name]!r}` "
         f"(`--merge-case`), or write `merge({name}, c({members}))` in the formula."
     ]
+
+
+def warn_of_case(name: str, column: Column) -> None:
+    if isinstance(column, Factor) and (doubt := case_doubt(name, column.levels)):
+        warn_of_data(doubt)
 
 
 def is_missing(column: Column) -> NDArray[np.bool_]:

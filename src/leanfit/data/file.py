@@ -17,7 +17,7 @@ from leanfit.data.provenance import Source, remember, remember_latest
 from leanfit.data.streams import Chunks
 from leanfit.data.streams.files import FileChunks, is_large
 from leanfit.data.table import Table
-from leanfit.errors import LeanfitError, require_count, suggestion, warn
+from leanfit.errors import LeanfitError, require_count, suggestion, warn, warn_of_data
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
@@ -123,7 +123,7 @@ class File:
 
     def table(self) -> PolarsTable:
         frame, account = self.contents
-        warn(account.warnings)
+        warn_of_data(account.warnings)
         return PolarsTable(frame, account.faults, is_own=True)
 
     def rows(self) -> Table | Chunks:
@@ -131,7 +131,7 @@ class File:
         if not self.is_streamed:
             return self.table()
         chunks, account = self._chunked
-        warn(account.warnings)
+        warn_of_data(account.warnings)
         remember_latest(self.source)
         return chunks
 

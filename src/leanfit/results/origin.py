@@ -10,6 +10,7 @@ import numpy as np
 from leanfit.data import Chunks
 from leanfit.data.file import File
 from leanfit.data.provenance import source_of
+from leanfit.errors import notes_on_data
 from leanfit.results.base import Result
 
 _Arguments = ParamSpec("_Arguments")
@@ -41,8 +42,11 @@ def recorded(function: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Mad
 
     @wraps(function)
     def recording(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
-        made = function(*arguments, **keywords)
+        with notes_on_data() as notes:
+            made = function(*arguments, **keywords)
         if isinstance(made, Result) and not any(made is given for given in arguments):
+            if notes:
+                made.__dict__["notes"] = tuple(dict.fromkeys([*notes, *made.notes]))
             made.__dict__["origin"] = origin = origin_of(name, arguments, keywords)
             if isinstance(model := made.__dict__.get("model"), Result):
                 model.__dict__.setdefault("origin", Origin(".model", (origin,), None))

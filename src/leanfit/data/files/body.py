@@ -131,6 +131,14 @@ def _without_summaries(table: pl.DataFrame, account: Account) -> pl.DataFrame:
         if not found or table.height - len(labels) <= 2:
             break
         labels.insert(0, found[0])
+    if labels and account.lines_before and all(_is_once(label, table) for label in labels):
+        # This is the end of a streamed file, whose other rows are not at hand to be added up.
+        account.assume(
+            f"The last of the rows, {quoted(labels)}, was taken for a summary and left out. "
+            f"To keep it, give {option('footer', 0)}.",
+            is_bold=True,
+        )
+        return table.head(-len(labels))
     for count in range(len(labels), 0, -1):
         rest, summaries = table.head(-count), table.tail(count)
         if all(_sums_up(row, rest) for row in summaries.iter_slices(1)):

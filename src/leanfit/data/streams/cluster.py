@@ -10,7 +10,7 @@ from leanfit.data.streams.checksums import Checksum
 from leanfit.data.streams.chunks import FAN_IN, Chunks, Job, placed
 from leanfit.data.table import Table
 from leanfit.display.progress import Progress
-from leanfit.errors import LeanfitError
+from leanfit.errors import LeanfitError, missing_extra
 
 _Out = TypeVar("_Out")
 
@@ -85,7 +85,7 @@ def _connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise LeanfitError('A cluster needs Dask: `pip install "leanfit[dask]"`.') from None
+        raise missing_extra("A cluster", "dask") from None
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError):
