@@ -1,6 +1,7 @@
 """A figure that needs no pyplot, and so leaves the user's backend and open figures alone."""
 
 import io
+import threading
 import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -14,12 +15,14 @@ _DPI = 192  # twice the 96 pixels of a CSS inch
 _HARMLESS = (
     r"Glyph \d+ .*missing from|Matplotlib currently does not support|constrained_layout not applied"
 )
+# Two threads that each saved and restored the warning filters would leave one's behind.
+_drawing = threading.RLock()
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hide warnings about fonts and fit, which come from a column's name and not from a fault."""
-    with warnings.catch_warnings():
+    with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", _HARMLESS, UserWarning)
         yield
 

@@ -10,6 +10,7 @@ from leanfit.classical.outcome import Question, question, refer
 from leanfit.classical.samples import Groups, independent, is_constant, read_given, require_several
 from leanfit.classical.t_result import Summary, TTest, two_sample_error
 from leanfit.data.polars_table import PolarsTable
+from leanfit.data.sources import is_table
 from leanfit.errors import LeanfitError, require_number, warn
 from leanfit.numerics.references import StudentT
 from leanfit.prose.effect_sizes import Measure
@@ -54,6 +55,8 @@ def t_test(
         if x is not None or data is not None:
             raise LeanfitError("Give either the data or `mean`, `sd` and `n`, not both.")
         return _t_test(_given_summaries(mean, sd, n, paired), None, equal_var, mu, asked)
+    if data is None and is_table(paired):  # as in ("before", "after", data)
+        data, paired = paired, False
     given = read_given([x, y], data, subset)
     if paired or given.block is not None:
         pairs = require_pairs(matched(given), "`aov` with `Error()`, or `friedman_test`")

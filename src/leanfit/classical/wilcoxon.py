@@ -22,6 +22,7 @@ from leanfit.classical.wording import (
     group_grid,
     observed_side,
 )
+from leanfit.data.sources import is_table
 from leanfit.diagnostics.finding import Finding
 from leanfit.display import Block, Paragraph, number
 from leanfit.errors import LeanfitError, require_number, warn
@@ -60,6 +61,8 @@ def wilcoxon_test(
     Hodges and Lehmann's, and the effect size the rank-biserial correlation.
     """
     asked, mu = question(alpha, alternative), require_number("mu", mu)
+    if data is None and is_table(paired):  # as in ("before", "after", data)
+        data, paired = paired, False
     given = read_given([x, y], data, subset)
     if paired or given.block is not None:
         pairs = require_pairs(matched(given, as_ranks=True), "`friedman_test`")

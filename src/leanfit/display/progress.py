@@ -5,6 +5,8 @@ import time
 from contextvars import ContextVar
 from typing import Any, Self
 
+from leanfit.display.colours import load_rich
+
 _PATIENCE = 1.5  # seconds before anything shows
 _PAUSE = 0.2  # between changes of the line
 _BAR = 24  # characters
@@ -60,6 +62,7 @@ class Progress:
             self.say(self._earlier)
 
     def _show(self) -> None:
+        load_rich()
         from rich.console import Console
         from rich.text import Text
 

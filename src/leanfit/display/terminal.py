@@ -14,6 +14,7 @@ from leanfit.display.blocks import (
     Note,
     Paragraph,
 )
+from leanfit.display.colours import load_rich
 from leanfit.display.grids import panels, shown
 from leanfit.display.text import (
     encodable,
@@ -36,6 +37,7 @@ def to_text(blocks: Iterable[Block], width: int = _WIDTH) -> str:
 
 def show(blocks: Iterable[Block], stderr: bool = False) -> None:
     """Print the blocks at the terminal's width. Piped output is that of `to_text`."""
+    load_rich()
     from rich.console import Console
     from rich.segment import Segment, Segments
     from rich.style import Style

@@ -98,5 +98,9 @@ def overlap_notes(groups: Sequence[Groups], rows: Sequence[Grouping]) -> list[st
 
 def _first_aliased(columns: Floats) -> int | None:
     factor = triangular(columns.T)
-    is_aliased = np.abs(factor.diagonal()) <= _ALIASED * norms(factor)
+    # Beside a constant, a column far from zero is judged by its spread, as a fixed term is.
+    is_centred = (np.ptp(columns[0]) == 0) & (np.arange(len(columns)) > 0)
+    whole = norms(factor)
+    least = np.maximum(_ALIASED * np.where(is_centred, norms(factor[1:]), whole), 1e-13 * whole)
+    is_aliased = np.abs(factor.diagonal()) <= least
     return int(is_aliased.argmax()) if is_aliased.any() else None
