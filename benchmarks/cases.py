@@ -104,7 +104,7 @@ MODELS = [
         lambda d: by_glum(d, "normal", "y", ["x1", "x2", "gappy", "g"]),
     ),
     Case(
-        "`lm`, 86 interaction columns",
+        "`lm`, 74 interaction columns",
         lambda d: lf.lm(CROSSED, d).tidy(),
         f"summary(lm({CROSSED}, d))",
     ),
@@ -193,7 +193,7 @@ SEARCHES = [
         f"m <- lm({PLAIN}, d); step(m, trace = 0); summary(regsubsets({PLAIN}, d))",
     ),
     Case("`merge_levels`", lambda d: lf.merge_levels(lf.lm("y ~ x1 + turn", d), "turn").model),
-    Case("`zero_slope`", lambda d: lf.zero_slope(lf.lm("y ~ x5 * h", d), "x5", "h")),
+    Case("`zero_slope`", lambda d: lf.zero_slope(lf.lm("y ~ x5 * h", d), "x5:h", "east")),
     Case("`cross_validate`", lambda d: lf.cross_validate(plain(d)).glance(), FOLDS),
     Case(
         "`stability`, 100 samples",
@@ -204,7 +204,7 @@ SEARCHES = [
 TESTS = [
     Case(
         "`describe`",
-        lambda d: lf.describe(d, XS).tidy(),
+        lambda d: lf.describe(d, columns=XS).tidy(),
         "sapply(d[2:9], function(x) c(summary(x), sd(x), e1071::skewness(x), e1071::kurtosis(x)))",
         lambda d: (d[XS].describe(), d[XS].skew(), d[XS].kurt()),
     ),
@@ -270,7 +270,7 @@ TESTS = [
     ),
     Case(
         "`correlations`",
-        lambda d: lf.correlations(d, XS).tidy(),
+        lambda d: lf.correlations(d, columns=XS).tidy(),
         "combn(2:9, 2, function(k) cor.test(d[[k[1]]], d[[k[2]]])$p.value)",
     ),
     Case("`aov`", lambda d: lf.aov("y ~ h * two", d).tidy(), "summary(aov(y ~ h * two, d))"),
@@ -288,7 +288,7 @@ TESTS = [
 ]
 OUTPUT = [
     Case("`plot`", lambda d: drawn(lf.plot("y ~ x1", d)), in_png("plot(y ~ x1, d)")),
-    Case("`pairs`", lambda d: drawn(lf.pairs(d, XS[:3])), in_png("pairs(d[2:4])")),
+    Case("`pairs`", lambda d: drawn(lf.pairs(d, "~ x1 + x2 + x3")), in_png("pairs(d[2:4])")),
     Case(
         "`plot_map`",
         lambda d: drawn(lf.plot_map("y ~ x1 + x2", d)),

@@ -14,5 +14,5 @@ def stack(data: Data, columns: Sequence[str] | None = None, subset: Any = None) 
     """A table of `group` and `value`, from some or all of the columns. Blank cells are left out."""
     names = [columns] if isinstance(columns, str) else list(columns or ())
     groups = independent(read_given(names, data, subset))
-    labels = np.repeat(groups.names, groups.sizes).tolist()
+    labels = groups.kind.texts(groups.names, np.repeat(np.arange(len(groups.sizes)), groups.sizes))
     return groups.kind.build({"group": labels, "value": groups.values})

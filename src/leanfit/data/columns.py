@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,7 +43,7 @@ class Factor:
         counts = self[:4096].counts()
         if len(self) > 4096 and not counts.all():
             counts = self.counts()
-        return tuple(level for level, n in zip(self.levels, counts.tolist(), strict=True) if n)
+        return self.levels if counts.all() else tuple(compress(self.levels, counts.tolist()))
 
     def recode(self, levels: Sequence[str]) -> "Factor":
         """The same values under other levels. A value that is not among them becomes missing."""
@@ -98,9 +99,10 @@ def as_factor(column: Column) -> Factor:
     distinct = distinct[~np.isnan(distinct)]
     codes = np.searchsorted(distinct, column)
     codes[codes == len(distinct)] = -1
-    labels = list(
-        map(str, distinct.tolist()) if column.dtype.kind in "iu" else map(level_label, distinct)
-    )
+    if column.dtype.kind in "iu":
+        labels = pl.Series(distinct).cast(pl.String).to_list()
+        return Factor(codes.astype(np.min_scalar_type(-len(labels) - 1)), tuple(labels))
+    labels = list(map(level_label, distinct))
     return labelled(codes, labels, list(dict.fromkeys(labels)))
 
 

@@ -68,6 +68,10 @@ class PandasTable(Table):
         index = pd.RangeIndex(blocks[0][0].shape[-1])
         return create_dataframe_from_blocks(blocks, index, _header(tuple(columns)).view())
 
+    @staticmethod
+    def texts(labels: Sequence[str], codes: NDArray[np.intp]) -> Any:
+        return pd.Series(labels).array.take(codes)
+
     def beside(self, columns: Columns) -> NativeTable:
         return pd.DataFrame(dict(columns), index=self.native.index)
 
@@ -78,6 +82,8 @@ class PandasTable(Table):
 def _block(values: NDArray[Any] | Sequence[Any]) -> Any:
     if isinstance(values, np.ndarray):
         return np.array(values, ndmin=2)
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return values
     if all(isinstance(value, str | None) for value in values):
         return pd.array(values, dtype=pd.StringDtype(na_value=np.nan))
     return pd.Series(values).to_numpy(copy=True)[None]

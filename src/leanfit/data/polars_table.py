@@ -88,6 +88,10 @@ class PolarsTable(Table):
         gaps = {name: _FLOAT for name, cell in row.items() if cell != cell}
         return pl.DataFrame([row | dict.fromkeys(gaps)], schema_overrides=gaps or None)
 
+    @staticmethod
+    def texts(labels: Sequence[str], codes: NDArray[np.intp]) -> pl.Series:
+        return pl.Series(values=labels, dtype=pl.String).gather(codes)
+
     def extended(self, columns: Mapping[str, NDArray[np.float64]]) -> pl.DataFrame:
         return self.native.with_columns(self.build(columns).get_columns())
 

@@ -132,6 +132,11 @@ class Table(ABC):
             }
         )
 
+    @staticmethod
+    def texts(labels: Sequence[str], codes: NDArray[np.intp]) -> Any:
+        """A column for `build` that repeats a few labels."""
+        return [labels[code] for code in codes.tolist()]
+
     def beside(self, columns: Columns) -> NativeTable:
         """A new table of this kind, with a row for each of this table's, and its index."""
         return self.build(columns)

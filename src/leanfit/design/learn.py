@@ -33,7 +33,7 @@ def learn(
 
     Random terms and smooths are errors, here and in `relearn`, unless `allows` names them.
     """
-    sides = _parsed(text) if isinstance(text, str) else parse_formula(text)
+    sides = parse_formula(text)
     if not table.n_rows:
         raise LeanfitError("The table has no rows.")
     if isinstance(table, Chunks):
@@ -59,12 +59,9 @@ def learn(
     return frame, notes
 
 
-_parsed = lru_cache(maxsize=64)(parse_formula)
-
-
 @lru_cache(maxsize=64)
 def _expanded(text: str, dot: tuple[str, ...]) -> tuple[Formula, list[str]]:
-    return expand(_parsed(text), dot)
+    return expand(parse_formula(text), dot)
 
 
 def relearn(formula: Formula, parent: Frame) -> tuple[Frame, list[str]]:

@@ -1,6 +1,7 @@
 """Tokens to a syntax tree, by precedence climbing with R's precedences."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from leanfit.errors import LeanfitError
@@ -36,6 +37,12 @@ class Sides(NamedTuple):
 
 def parse_formula(text: str) -> Sides:
     """Parse `response ~ predictors`, where the response may be absent."""
+    # Simulations and group-by loops give one formula many times. What is not text is refused.
+    return _parse_formula(text) if isinstance(text, str) else _parse_formula.__wrapped__(text)
+
+
+@lru_cache(maxsize=64)
+def _parse_formula(text: str) -> Sides:
     parser = _Parser(text)
     left = None if parser.next.kind == "~" else parser.expression()
     if parser.next.kind in ("end", "="):

@@ -1,13 +1,15 @@
 """The exact distributions of Wilcoxon's statistics, and the estimates that go with them."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
 
 from leanfit.numerics.arrays import Floats, Ints
 from leanfit.numerics.references import Exact
+from leanfit.numerics.threads import in_parallel
 
+_THREADED = 20_000  # values
 _LISTED = 50_000
 _SAMPLED = 20_000
 
@@ -45,7 +47,9 @@ def ordered_sums(a: Floats, b: Floats | None, places: list[int]) -> list[float]:
     if len(a) * len(b) <= _LISTED:
         sums = np.sort((a[:, None] + b)[np.arange(len(b)) >= first[:, None]])
         return [float(sums[place]) for place in places]
-    found = {place: _select(a, b, first, place) for place in set(places)}
+    wanted, select = sorted(set(places)), partial(_select, a, b, first)
+    values = in_parallel(select, wanted) if len(a) > _THREADED else map(select, wanted)
+    found = dict(zip(wanted, values, strict=True))
     return [found[place] for place in places]
 
 
