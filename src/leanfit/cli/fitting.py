@@ -8,18 +8,14 @@ from typer import Option
 
 import leanfit as lf
 from leanfit.cli.inputs import named_numbers
-from leanfit.cli.options import FormulaText, Subset, one_of
+from leanfit.cli.options import FormulaText, Subset, known_to, one_of
 from leanfit.display.progress import Progress
 
 _MODELS = ("lm", "glm", "gam", "lme", "nls", "nlme", "loess", "tree")
-_FAMILIES = (
-    "gaussian",
-    "binomial",
-    "poisson",
-    "gamma",
-    "quasibinomial",
-    "quasipoisson",
-    "negative_binomial",
+_FAMILY = known_to(
+    "numerics.families",
+    "FAMILIES",
+    "Such as binomial, poisson, gamma, quasibinomial, quasipoisson or negative_binomial.",
 )
 
 
@@ -27,7 +23,7 @@ _FAMILIES = (
 class Fitting:
     formula: FormulaText
     model: Annotated[str | None, one_of(_MODELS, "By default, as the formula implies.")] = None
-    family: Annotated[str | None, one_of(_FAMILIES)] = None
+    family: Annotated[str | None, _FAMILY] = None
     link: Annotated[
         str | None, Option(help="Such as log, logit or probit. By default the family's own.")
     ] = None

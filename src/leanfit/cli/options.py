@@ -1,6 +1,7 @@
 """The arguments and options that several groups or commands take."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -12,6 +13,15 @@ def one_of(choices: Sequence[str], note: str = "", metavar: str = "NAME") -> Any
     """An option whose choices show in its help and complete in a shell. The library checks them."""
     text = f"{listing(choices, 'or', most=len(choices))}. {note}".strip()
     return Option(help=text, metavar=metavar, autocompletion=lambda: list(choices))
+
+
+def known_to(module: str, registry: str, note: str, *others: str) -> Any:
+    """An option whose choices are the library's own, and are imported only to complete them."""
+
+    def choices() -> list[str]:
+        return [*getattr(import_module(f"leanfit.{module}"), registry), *others]
+
+    return Option(help=note, metavar="NAME", autocompletion=choices)
 
 
 def examples(*lines: str) -> str:

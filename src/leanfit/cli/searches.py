@@ -7,19 +7,24 @@ from typer import Option
 
 import leanfit as lf
 from leanfit.cli.inputs import named_numbers
-from leanfit.cli.options import one_of
+from leanfit.cli.options import known_to, one_of
 from leanfit.display.progress import Progress
 from leanfit.errors import require_choice
 
 _DIRECTIONS = {"backward": "backward", "forward": "forward", "stepwise": "both"}
 _METHODS = ("all", *_DIRECTIONS, "simplify", "best_subsets", "none")
-_CRITERIA = ("aic", "aicc", "bic", "cp", "adj_r_squared", "p_value", "cv")
+_CRITERION = known_to(
+    "selection.criteria",
+    "CRITERIA",
+    "For one method. Such as aic, aicc, bic, cp, adj_r_squared, p_value or cv.",
+    "p_value",
+)
 
 
 @dataclass
 class Searching:
     method: Annotated[str, one_of(_METHODS, "With none, the formula stays as it is.")] = "all"
-    criterion: Annotated[str | None, one_of(_CRITERIA, "For one method.")] = None
+    criterion: Annotated[str | None, _CRITERION] = None
     keep: Annotated[
         list[str] | None, Option(help="A term that must stay. Repeat it for several.")
     ] = None

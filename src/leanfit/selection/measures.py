@@ -9,6 +9,7 @@ from leanfit.display import Field, numbers, percents
 from leanfit.kernels.scores import Score
 from leanfit.models.fit import Fit
 from leanfit.numerics.arrays import Floats
+from leanfit.selection.criteria import CRITERIA
 
 ACCURACY_LABELS = {
     "rmse": "RMSE",
@@ -27,11 +28,7 @@ _LABELS = {
     "r_squared": "R²",
     "r_squared_change": "Change",
     "adj_r_squared": "Adj. R²",
-    "cp": "Cp",
     "sigma": "S",
-    "aic": "AIC",
-    "aicc": "AICc",
-    "bic": "BIC",
 }
 
 
@@ -53,7 +50,7 @@ def measures(scores: Score, maximal: Fit) -> dict[str, Floats]:
 
 def measure_label(fit: Fit, name: str) -> str:
     """What a statistic is called for this kind of fit, or "" if it is not worth showing."""
-    return fit.measure_labels.get(name, _LABELS[name])
+    return fit.measure_labels.get(name, _LABELS.get(name) or CRITERIA[name].label)
 
 
 def measure_fields(fit: Fit, columns: Mapping[str, Any], names: Iterable[str]) -> list[Field]:

@@ -110,9 +110,13 @@ class Subsets(Selection):
         terms = np.array(self.maximal.terms, dtype=object)
         listed = [terms[model].tolist() for model in self.models]
         scores = Score.stack([self.maximal.own_score, *map(self.maximal.score, listed)])[1:]
+        found = measures(scores, self.maximal)
+        if self.criterion.name not in found:
+            own = self.criterion.measure(scores, self.maximal.scorer())
+            found[self.criterion.name] = np.asarray(own)
         return {
             "n_terms": self.models.sum(axis=1),
             "terms": listed,
-            **measures(scores, self.maximal),
+            **found,
             "proven": np.full(len(listed), self.proven),
         }

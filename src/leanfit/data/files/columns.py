@@ -9,16 +9,21 @@ import polars as pl
 
 from leanfit.data.columns import case_doubt
 from leanfit.data.files import marks
-from leanfit.data.files.dates import FIRST_SHORT_YEAR, has_short_years
+from leanfit.data.files.dates import FIRST_SHORT_YEAR, MONTHS, has_short_years
 from leanfit.data.files.meanings import FEW_LEVELS, Meaning, meaning_of
-from leanfit.data.files.numbers import are_codes
+from leanfit.data.files.numbers import CURRENCY_CODES, are_codes
 from leanfit.data.files.options import Account, option
 from leanfit.data.files.strays import stray_cells
 from leanfit.errors import LeanfitError, quoted, suggestion
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MOST_LEVELS_VETTED = 10_000
-_WORD = re.compile(r"(?!(true|false)$)[a-z]([a-z _-]*[a-z])?(_?\d{0,4})", re.ASCII | re.IGNORECASE)
+# Such as `north`, `dose_2` or `site 14`, but not `March 2024` or `USD 14`.
+_WORD = re.compile(
+    rf"(?!(true|false)$|({MONTHS})[a-z]*[ -]|({CURRENCY_CODES}) )"
+    rf"[a-z]([a-z _-]*[a-z])?([_ -]?\d{{1,4}})?",
+    re.ASCII | re.IGNORECASE,
+)
 
 
 def with_types(

@@ -4,13 +4,13 @@ import polars as pl
 
 from leanfit.data.files.options import DATE_ORDERS
 
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SPLIT = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.{6,}?)"
     r"(?:(?:,? |t|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
-_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", rf"(?P<month>{_MONTHS})[a-z]{{0,6}}\.?"
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", rf"(?P<month>{MONTHS})[a-z]{{0,6}}\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _SURE = (
     r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)$",
@@ -24,9 +24,9 @@ _BY_ORDER = {
     "ymd": r"^(?P<year>\d\d)-(?P<month>\d\d)-(?P<day>\d\d)$",
 }
 _VERSION = r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"  # such as 1.2.10
-_MONTH_NUMBERS = {name: str(number) for number, name in enumerate(_MONTHS.split("|"), 1)}
+_MONTH_NUMBERS = {name: str(number) for number, name in enumerate(MONTHS.split("|"), 1)}
 FIRST_SHORT_YEAR = 1950  # Years of two digits run from here for a century.
-LOOKS_DATED = rf"(?i)\d[-/.] ?\d\d?[-/.] ?\d|\d.{{0,4}}({_MONTHS}).*\d|({_MONTHS}).*\d.+\d\d"
+LOOKS_DATED = rf"(?i)\d[-/.] ?\d\d?[-/.] ?\d|\d.{{0,4}}({MONTHS}).*\d|({MONTHS}).*\d.+\d\d"
 
 
 def readings(cells: pl.Series, order: str | None) -> dict[str, pl.Series]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-_CURRENCY = r"(?:(?:US|R|A|C|NZ|HK)?\p{Sc}|(?:CHF|EUR|USD|GBP|kr\.?) )"
+CURRENCY_CODES = r"CHF|EUR|USD|GBP|kr\.?"
+_CURRENCY = rf"(?:(?:US|R|A|C|NZ|HK)?\p{{Sc}}|(?:{CURRENCY_CODES}) )"
 _WRITTEN = (
     rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<prefix>{_CURRENCY}?) ?(?P<inner>-?)"
     r"(?P<body>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<after>-?) ?"
