@@ -75,3 +75,8 @@ def test_readme_gives_the_test_command_that_ci_runs():
     readme = text_of(ROOT / "README.md")
     (command,) = [code.strip() for _, code in FENCED.findall(readme) if "pytest" in code]
     assert command in text_of(ROOT / ".ci" / "run")
+
+
+def test_the_api_page_has_every_public_name():
+    listed = re.findall(r"(?:::: leanfit|`lf)\.(\w+)", text_of(ROOT / "docs" / "api.md"))
+    assert not set(lf.__all__) - set(listed)
