@@ -94,6 +94,7 @@ def in_png(code):
 
 
 R_MIXED = f"lm({MIXED}, d, weights = w)"
+R_COMPLETE = "d <- d[!is.na(d$gappy), ]"  # or `step` stops when it drops that term
 R_NESTED = f"m <- {R_MIXED}; s <- update(m, . ~ x1 + gappy)"
 
 MODELS = [
@@ -178,9 +179,15 @@ ON_FITS = [
     ),
 ]
 SEARCHES = [
-    Case("`stepwise`", lambda d: lf.stepwise(mixed(d)).model, f"step({R_MIXED}, trace = 0)"),
     Case(
-        "`simplify`", lambda d: lf.simplify(mixed(d)).model, f"step({R_MIXED}, trace = 0, k = 3.84)"
+        "`stepwise`",
+        lambda d: lf.stepwise(mixed(d)).model,
+        f"{R_COMPLETE}; step({R_MIXED}, trace = 0)",
+    ),
+    Case(
+        "`simplify`",
+        lambda d: lf.simplify(mixed(d)).model,
+        f"{R_COMPLETE}; step({R_MIXED}, trace = 0, k = 3.84)",
     ),
     Case(
         "`best_subsets`",

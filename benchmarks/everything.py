@@ -57,7 +57,7 @@ def seconds_in_r(codes):
         for code in codes
     )
     Path("peers.R").write_text(R_START + jobs)
-    printed = subprocess.check_output(["Rscript", "peers.R"], text=True)
+    printed = subprocess.check_output(["Rscript", "peers.R"], text=True, stderr=subprocess.DEVNULL)
     took = [line.split()[1] for line in printed.splitlines() if line.startswith("took")]
     return [float("inf") if each == "NA" else float(each) for each in took]
 

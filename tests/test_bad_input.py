@@ -174,3 +174,26 @@ def test_a_factor_with_a_level_for_each_of_many_rows_is_refused():
     x = np.arange(60_000) / 7
     with pytest.raises(lf.LeanfitError, match="limit of 5,000 columns"):
         lf.lm("y ~ factor(x)", {"x": x, "y": x % 1})
+
+
+@pytest.mark.parametrize("term", ["cbind(2, 1)", "abs(is.na(3))", "cbind(2, 1):weight"])
+@pytest.mark.parametrize("fit", [lf.lm, lf.tree])
+def test_a_constant_is_not_a_variable(term, fit):
+    with pytest.raises(lf.LeanfitError, match="is not a variable"):
+        fit(f"y ~ {term}", TABLE)
+
+
+def test_a_tree_refuses_values_too_large_to_square():
+    with pytest.raises(lf.LeanfitError, match="too large to square"):
+        lf.tree("I(y * 1e300) ~ weight", TABLE)
+
+
+@pytest.mark.filterwarnings("ignore::leanfit.LeanfitWarning")
+def test_a_flat_curve_can_be_explained():
+    assert "`y`" in lf.loess("y ~ x", {"y": [0.0] * 30, "x": range(30)}).explain()
+
+
+def test_a_lone_quotation_mark_among_numbers_is_placed(tmp_path):
+    (path := tmp_path / "a.csv").write_text("a,b\n" + "1.5,2.5\n" * 9000 + '1.5,"')
+    with pytest.raises(lf.LeanfitError, match="Line 9,002"):
+        lf.read(path)

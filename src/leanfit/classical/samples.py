@@ -265,7 +265,7 @@ def independent(given: Given, as_ranks: bool = False) -> Groups:
     columns, scale = measured(given.values, as_ranks)
     if given.group is None:
         gaps = [np.isnan(column) for column in columns]
-        samples = [column[~is_gap] for column, is_gap in zip(columns, gaps, strict=True)]
+        samples = [x[~gap] if gap.any() else x for x, gap in zip(columns, gaps, strict=True)]
         for variable, sample in zip(given.values, samples, strict=True):
             if not len(sample):
                 raise LeanfitError(f"`{variable.name}` has no values.")

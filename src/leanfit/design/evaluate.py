@@ -42,10 +42,11 @@ class Evaluator:
             column = self.table[node.name]
             return column if rows is ALL else column[rows]
         value = self.value(node, rows)
-        if isinstance(value, np.ndarray) and value.ndim:
-            return value[0] if value.ndim == 2 and len(value) == 1 else value
-        if isinstance(value, Factor) and any(name.name in self.table for name in node.names()):
-            return value
+        if any(name.name in self.table for name in node.names()):
+            if isinstance(value, np.ndarray) and value.ndim:
+                return value[0] if value.ndim == 2 and len(value) == 1 else value
+            if isinstance(value, Factor):
+                return value
         raise node.span.error(f"{quoted([node])} is not a variable: it has no value for each row.")
 
     def numbers(self, node: Node) -> Floats:

@@ -23,7 +23,7 @@ class Dispersion(NamedTuple):
 
 def weights_are_frequencies(data: Observations) -> bool:
     """Whole counts with weights stand for repeated rows. Rates with weights are means."""
-    return data.trials is None and bool((data.y % 1 == 0).all())
+    return data.trials is None and bool((np.rint(data.y) == data.y).all())
 
 
 def dispersion_sums(family: Family, data: Observations, mean: Floats, are_repeats: bool) -> Floats:

@@ -1,6 +1,7 @@
 """One pass from rows to their triangle: by cross-products where that is safe, and else by QR."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import lapack
 from leanfit.errors import LeanfitError
 from leanfit.numerics.arrays import Floats
 from leanfit.numerics.blocks import Block, Parts, RowSource, centred, scan, total
+from leanfit.numerics.threads import single_threaded_blas
 from leanfit.numerics.triangle import Triangle, inflation, triangular
 
 # Below this many cells QR costs no more than the call that starts it.
@@ -16,6 +18,7 @@ SMALL_CELLS = 20_000
 # Cross-products then keep at least ten digits.
 SAFE_INFLATION = 1e5
 _SAMPLE_ROWS = 256
+_IDLE_WIDTH, _BUSY_WIDTH = 60, 1_000  # between which BLAS wakes its threads for little gain
 
 
 def reduce_rows(source: RowSource, shift: Floats | None = None) -> Triangle:
@@ -48,7 +51,10 @@ def rough_means(source: RowSource) -> Floats:
 def _by_blocks(source: RowSource, shift: Floats) -> Floats:
     if source.n_rows > source.width:
         product = total(source, shift, lambda block: block.weighted().cross_product())
-        if (factor := factor_of(product)) is not None:
+        # BLAS's threads, once woken, would spin on the cores that the next pass needs.
+        with single_threaded_blas() if _IDLE_WIDTH < source.width < _BUSY_WIDTH else nullcontext():
+            factor = factor_of(product)
+        if factor is not None:
             return factor
     return triangular(np.concatenate(scan(source, shift, _householder, full_width=True)))
 

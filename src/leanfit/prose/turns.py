@@ -45,6 +45,8 @@ def course_words(
 def manner_words(stretch: Stretch, heights: Floats, is_ratio: bool = False) -> str:
     """Of a curve that goes one way."""
     start, stop = stretch.start, stretch.stop
+    if heights[stop] == heights[start]:
+        return "across the range"
     early = (heights[(start + stop) // 2] - heights[start]) / (heights[stop] - heights[start])
     if _BENT <= early <= 1 - _BENT:
         return "across the range"

@@ -84,6 +84,8 @@ def _name(key: object) -> str:
 
 
 def _values(series: Any) -> Any:
+    if series.dtype == "string" and series.dtype.storage == "pyarrow":
+        return pl.from_pandas(series)
     values = series.to_numpy()
     if values.dtype == series.dtype and values.dtype.kind in "fiub":
         return values

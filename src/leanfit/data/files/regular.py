@@ -55,7 +55,7 @@ def _parsed(text: Text, layout: Layout, types: Sequence[type[pl.DataType]]) -> p
             null_values={name: "NA" for name, dtype in schema.items() if dtype != pl.String},
             glob=False,
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # as at a lone `"`
         return None
 
 

@@ -310,7 +310,9 @@ def _predictors(frame: Frame) -> Predictors:
 
 def _response(frame: Frame, levels: tuple[str, ...]) -> Response:
     if not levels:
-        return Response(frame.response(), frame.weights, 0)
+        if not np.abs(values := frame.response()).max() < 1e150:
+            raise LeanfitError("The values are too large to square. Rescale the response.")
+        return Response(values, frame.weights, 0)
     codes = as_factor(frame.variable(frame.design.formula.response)).recode(levels).codes
     return Response(codes.astype(float), frame.weights, len(levels))
 
