@@ -197,3 +197,9 @@ def test_a_lone_quotation_mark_among_numbers_is_placed(tmp_path):
     (path := tmp_path / "a.csv").write_text("a,b\n" + "1.5,2.5\n" * 9000 + '1.5,"')
     with pytest.raises(lf.LeanfitError, match="Line 9,002"):
         lf.read(path)
+
+
+@pytest.mark.parametrize("formula", ["Height (cm) ~ y", "y ~ Height (cm)"])
+def test_a_name_with_its_unit_is_shown_with_backquotes(formula):
+    with pytest.raises(lf.LeanfitError, match=r"Did you mean `Height \(cm\)`\? Type it with"):
+        lf.lm(formula, {"y": [1, 2, 4], "Height (cm)": [2, 3, 1]})

@@ -188,6 +188,7 @@ def test_a_pickle_holds_no_more_than_the_sample(tmp_path):
         ("y ~ x", {"weights": np.ones(3000)}, "must be a column's name"),
         ("y ~ I(x - median(x))", {}, "median cannot be learned"),
         ("y ~ s(x)", {}, "Fit it with `gam`"),
+        ("y ~ poly(poly(x))", {}, "must be one column"),
     ],
 )
 def test_bad_input_is_named_as_in_memory(formula, options, message):

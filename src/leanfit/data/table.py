@@ -68,6 +68,7 @@ class Table(ABC):
     def describe_absent(self, name: str) -> str:
         """The message for a column that the table lacks."""
         longer = [other for other in self.names if name and other.startswith(name)]
+        longer = longer or [other for other in self.names if f"({name})" in other][:1]
         if len(longer) == 1 and not longer[0].replace(".", "_").isidentifier():
             return f"No column `{name}`. Did you mean `{longer[0]}`? Type it with the backquotes."
         return f"No column `{name}`. {suggestion(name, self.names)}".strip()

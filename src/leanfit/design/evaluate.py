@@ -50,7 +50,7 @@ class Evaluator:
         raise node.span.error(f"{quoted([node])} is not a variable: it has no value for each row.")
 
     def numbers(self, node: Node) -> Floats:
-        return _at(node, numbers, self.column(node))
+        return _at(node, numbers, self.value(node))
 
     @quiet
     def value(self, node: Node, rows: Rows = ALL) -> Value:
@@ -85,6 +85,10 @@ class Evaluator:
             return _at(call, smooth, *(self.column(node, rows) for node in smooth.request.inputs))
         function = PLAIN.get(call.function) or LEARNING.get(call.function)
         if function is None:
+            if any(
+                name.replace(" (", "(").startswith(f"{call.function}(") for name in self.table.names
+            ):
+                raise call.span.error(self.table.describe_absent(call.function))
             raise call.span.error(str(unlisted(call.function)))
         arguments = [self._value(node, rows) for node in call.arguments]
         keywords = {key.replace(".", "_"): self._value(node, rows) for key, node in call.keywords}

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NoReturn
 
-import numpy as np
-
 from leanfit.design import Frame
 from leanfit.diagnostics.finding import Finding
 from leanfit.diagnostics.independence import independence
@@ -15,11 +13,12 @@ from leanfit.kernels.scores import Score
 from leanfit.models.checks.order import order_of
 from leanfit.models.fit import Fit
 from leanfit.models.prediction import Ranges
-from leanfit.numerics.arrays import Floats, Numbers, frozen
+from leanfit.models.residuals import Residuals
+from leanfit.numerics.arrays import Floats, Numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Flexible(Fit):
+class Flexible(Residuals, Fit):
     """Each variable of the formula is a predictor, however its terms combine them."""
 
     kind: ClassVar[str]  # such as "a tree"
@@ -32,16 +31,6 @@ class Flexible(Fit):
     @abstractmethod
     def fitted(self) -> Floats:
         """The fitted values of the rows used."""
-
-    @property
-    def residuals(self) -> Floats:
-        """The response less the fitted value, for the rows used."""
-        return frozen(self.frame.response() - self.fitted)
-
-    @property
-    def weighted_residuals(self) -> Floats:
-        weights = self.frame.weights
-        return self.residuals if weights is None else self.residuals * np.sqrt(weights)
 
     @property
     def coefficients(self) -> NoReturn:

@@ -156,22 +156,25 @@ class GeneralisedFit(GeneralisedModel):
 
     def glance(self) -> NativeTable:
         """One row: the deviances, the test of all terms, the criteria and the convergence."""
+        return self._row(**self._overall())
+
+    def _overall(self) -> dict[str, Any]:
         score, test = self.shown_score, self.overall_test
         shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
-        return self._row(
-            n=score.n,
-            df_residual=score.df_residual,
-            deviance=score.deviance,
-            null_deviance=score.null_deviance,
-            deviance_explained=score.r_squared,
-            dispersion=self.dispersion,
+        return {
+            "n": score.n,
+            "df_residual": score.df_residual,
+            "deviance": score.deviance,
+            "null_deviance": score.null_deviance,
+            "deviance_explained": score.r_squared,
+            "dispersion": self.dispersion,
             **({"theta": self.theta} if self._estimates_theta else {}),
-            statistic=test.statistic,
-            p_value=test.p_value,
+            "statistic": test.statistic,
+            "p_value": test.p_value,
             **{name: getattr(score, name) * shown for name in ("log_lik", "aic", "aicc", "bic")},
-            converged=self.convergence.converged,
-            iterations=self.convergence.iterations,
-        )
+            "converged": self.convergence.converged,
+            "iterations": self.convergence.iterations,
+        }
 
     def augment(self) -> NativeTable:
         """Every row of the data, with its fitted mean, residuals and influence.

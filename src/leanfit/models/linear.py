@@ -26,6 +26,7 @@ from leanfit.models.prediction import own_variance, require_interval
 from leanfit.models.readings import estimates_of
 from leanfit.models.reduced import Reduced
 from leanfit.models.regression import Regression, by_row
+from leanfit.models.residuals import Residuals
 from leanfit.models.scoring import Scorer
 from leanfit.numerics.arrays import Floats, Ints, Numbers
 from leanfit.numerics.blocks import per_row
@@ -85,7 +86,7 @@ def _least_like_a_number(column: Factor) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearFit(Regression):
+class LinearFit(Residuals, Regression):
     """A fitted linear model."""
 
     deviance_name = "Residual SS"
@@ -331,11 +332,6 @@ class LinearFit(Regression):
                 "was then written to. Fit the model again."
             )
         return residuals
-
-    @property
-    def weighted_residuals(self) -> Floats:
-        weights = self.frame.weights
-        return self.residuals if weights is None else self.residuals * np.sqrt(weights)
 
     @cached_property
     def influence(self) -> Influence:

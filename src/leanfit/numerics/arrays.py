@@ -25,8 +25,3 @@ def frozen(array: _Array) -> _Array:
     """The array, made read-only so that a result can hand it out."""
     array.flags.writeable = False
     return array
-
-
-def whole_if_able(values: Numbers) -> Numbers:
-    """Degrees of freedom as integers, unless a penalty has made any of them a fraction."""
-    return values.astype(int) if (values % 1 == 0).all() else values

@@ -79,13 +79,6 @@ def span_text(voice: Voice, low: str, high: str, level: float = 0.95) -> str:
     return f"{100 * level:g}% CI {span}"
 
 
-def estimate_text(
-    voice: Voice, symbol: str, value: float, low: float, high: float, level: float = 0.95
-) -> str:
-    """`b = 4.71, 95% CI [4.17, 5.25]`."""
-    return joined(f"{symbol} = {figure(voice, value)}", interval_text(voice, low, high, level))
-
-
 def joined(*parts: str) -> str:
     """The parts that are not empty, with commas between."""
     return ", ".join(filter(None, parts))

@@ -95,26 +95,10 @@ class AdditiveFit(AdditiveModel):
 
     def glance(self) -> NativeTable:
         """One row. `edf` counts the ordinary coefficients too, and AIC charges a little more."""
-        score, test = self.shown_score, self.overall_test
-        shown = 1.0 if score.has_likelihood and self.convergence.converged else np.nan
-        plain = {"sigma": np.sqrt(self.dispersion), "r_squared": score.r_squared}
-        return self._row(
-            n=score.n,
-            edf=self.edf,
-            df_residual=self.df_residual,
-            deviance=score.deviance,
-            null_deviance=score.null_deviance,
-            deviance_explained=score.r_squared,
-            **(plain if self.is_least_squares else {}),
-            adj_r_squared=self.adj_r_squared,
-            dispersion=self.dispersion,
-            **({"theta": self.theta} if self._estimates_theta else {}),
-            statistic=test.statistic,
-            p_value=test.p_value,
-            **{name: getattr(score, name) * shown for name in ("log_lik", "aic", "aicc", "bic")},
-            converged=self.convergence.converged,
-            iterations=self.convergence.iterations,
-        )
+        row = self._overall() | {"df_residual": self.df_residual, "edf": self.edf}
+        if self.is_least_squares:
+            row |= {"sigma": np.sqrt(self.dispersion), "r_squared": self.shown_score.r_squared}
+        return self._row(**row, adj_r_squared=self.adj_r_squared)
 
     @quiet
     def partial_effect(self, term: str, new: Data = None, level: float = 0.95) -> NativeTable:

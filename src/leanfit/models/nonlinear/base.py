@@ -20,6 +20,7 @@ from leanfit.models.folding import Folded, Prediction
 from leanfit.models.linear import require_numeric_response
 from leanfit.models.nonlinear.request import Request
 from leanfit.models.regression import Regression
+from leanfit.models.residuals import Residuals
 from leanfit.numerics.arrays import Floats, Ints, Numbers, frozen, quiet
 from leanfit.numerics.nonlinear.descent import Problem
 from leanfit.numerics.nonlinear.surface import Surface
@@ -33,7 +34,7 @@ _INSTEAD = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CurveFit(Regression):
+class CurveFit(Residuals, Regression):
     """`solution` is least squares in the plane that touches the curve at the estimates.
 
     The frame's own formula only names the columns, and so settles which rows are used.
@@ -73,16 +74,6 @@ class CurveFit(Regression):
     def typical(self) -> Floats:
         """The curve at the estimates, on the rows used, without any group's effects."""
         return frozen(self._on(self.frame))
-
-    @property
-    def residuals(self) -> Floats:
-        """The response less the fitted value, for the rows used."""
-        return frozen(self.frame.response() - self.fitted)
-
-    @property
-    def weighted_residuals(self) -> Floats:
-        weights = self.frame.weights
-        return self.residuals if weights is None else self.residuals * np.sqrt(weights)
 
     @property
     def surface(self) -> Surface:
