@@ -1,6 +1,6 @@
 """Time every public function and command beside its fastest peer, and print the manual's table.
 
-Any arguments pick the rows whose names contain them. A whole run takes about half an hour.
+Any arguments pick the rows whose names contain them. A whole run takes about 20 minutes.
 """
 
 import contextlib

@@ -28,6 +28,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     Args:
         path: A file, or a pattern such as `"part*.csv"` for several with the same columns.
+
+    Keyword Args:
         format: Such as `"csv"` or `"xlsx"`, if the name's ending misleads.
         sheet: A sheet's name, or its number from 1. By default the first with a table.
         encoding: Such as `"cp1251"`. By default UTF-8, UTF-16 or Windows Western.
