@@ -17,11 +17,13 @@ from harness import duration
 
 SIZES = (100, 10_000, 1_000_000)
 PATIENCE = 15  # seconds, after which a peer is stopped
-R_START = """
+R_READ = 'as.data.frame(data.table::fread("rows.csv", stringsAsFactors = TRUE))'
+R_START = (
+    f"read <- function() {R_READ}"
+    + """
 suppressMessages(for (name in c("car", "lmtest", "leaps", "mgcv", "lme4", "nlme", "rpart"))
   library(name, character.only = TRUE))
 options(warn = -1)
-read <- function() as.data.frame(data.table::fread("rows.csv", stringsAsFactors = TRUE))
 d <- read()
 seconds <- function(work) {
   clock <- function(calls) system.time(for (n in seq_len(calls)) work(), FALSE)[[3]] / calls
@@ -30,6 +32,7 @@ seconds <- function(work) {
   median(replicate(if (first > 0.5) 1 else 3, clock(calls)))
 }
 """
+)
 
 
 def seconds(work):
@@ -90,8 +93,9 @@ def command_cells(commands):
     for name in commands:
         arguments, in_r = COMMANDS[name]
         ours = run(sys.executable, "-m", "leanfit", name, "rows.csv", *arguments)
-        read = 'd <- as.data.frame(data.table::fread("rows.csv", stringsAsFactors = TRUE))'
-        theirs = f": {ratio(ours, run('Rscript', '-e', f'{read}; {in_r}'))} R" if in_r else ""
+        theirs = (
+            f": {ratio(ours, run('Rscript', '-e', f'd <- {R_READ}; {in_r}'))} R" if in_r else ""
+        )
         yield duration(ours) + theirs
 
 

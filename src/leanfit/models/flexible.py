@@ -1,6 +1,5 @@
 """What fits share that have no coefficients, and take their form from the data."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NoReturn
@@ -14,7 +13,7 @@ from leanfit.models.checks.order import order_of
 from leanfit.models.fit import Fit
 from leanfit.models.prediction import Ranges
 from leanfit.models.residuals import Residuals
-from leanfit.numerics.arrays import Floats, Numbers
+from leanfit.numerics.arrays import Numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,11 +25,6 @@ class Flexible(Residuals, Fit):
     instead: ClassVar[str] = "To choose between models, run `cross_validate` on each."
 
     has_terms_to_search = False
-
-    @property
-    @abstractmethod
-    def fitted(self) -> Floats:
-        """The fitted values of the rows used."""
 
     @property
     def coefficients(self) -> NoReturn:

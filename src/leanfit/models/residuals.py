@@ -13,7 +13,8 @@ class Residuals:
 
     @property
     @abstractmethod
-    def fitted(self) -> Floats: ...
+    def fitted(self) -> Floats:
+        """The fitted values of the rows used."""
 
     @property
     def residuals(self) -> Floats:

@@ -17,6 +17,7 @@ from leanfit.numerics.triangle import Triangle, inflation, triangular
 SMALL_CELLS = 20_000
 # Cross-products then keep at least ten digits.
 SAFE_INFLATION = 1e5
+SQUARABLE = 1e150  # Sums of the squares of smaller values do not overflow.
 _SAMPLE_ROWS = 256
 _IDLE_WIDTH, _BUSY_WIDTH = 60, 1_000  # between which BLAS wakes its threads for little gain
 
@@ -33,7 +34,7 @@ def reduce_rows(source: RowSource, shift: Floats | None = None) -> Triangle:
         else:
             block = source.block(every, shift, np.empty((source.dense_width, source.n_rows)))
         factor = triangular(block.weighted().columns().T)
-    if not np.abs(factor).max() < 1e150:
+    if not np.abs(factor).max() < SQUARABLE:
         raise LeanfitError("The values are too large to square. Rescale the largest columns.")
     return Triangle(factor, shift, source.n_rows)
 

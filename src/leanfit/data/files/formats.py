@@ -13,13 +13,13 @@ from leanfit.data.files.content import COMPRESSIONS
 from leanfit.data.files.delimited import read_delimited
 from leanfit.data.files.labelled import read_labelled
 from leanfit.data.files.options import Account, Options
+from leanfit.data.files.regular import POLARS_FAILURES
 from leanfit.data.files.sheets import read_sheet
 from leanfit.data.files.typed import read_arrow, read_json, read_parquet
 from leanfit.errors import LeanfitError, require_choice
 
 Reader: TypeAlias = Callable[[Path, Account], pl.DataFrame]
 
-_FAILURES = pl.exceptions.PolarsError, pl.exceptions.PanicException
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(("csv", "tsv", "txt", "tab", "dat"), read_delimited),
     **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls", "ods"), read_sheet),
@@ -73,7 +73,7 @@ def explained(name: str) -> Iterator[None]:
     """Turn a library's failure to read a file into an error that names the file."""
     try:
         yield
-    except (*_FAILURES, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (*POLARS_FAILURES, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise LeanfitError(
             f"Cannot read `{name}`: {reason.rstrip('.')}. "

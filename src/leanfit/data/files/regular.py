@@ -16,6 +16,9 @@ from leanfit.data.files.options import Options
 # UTF-8, in a file or in memory.
 Text: TypeAlias = Path | bytes
 
+# Polars panics at some bad input, such as a lone quotation mark among numbers.
+POLARS_FAILURES = pl.exceptions.PolarsError, pl.exceptions.PanicException
+
 _WHOLE = re.compile(r"(-?(0|[1-9]\d{0,17})\n)*")
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d+)?\n)*")
 _CODE_DIGITS = 4
@@ -55,7 +58,7 @@ def _parsed(text: Text, layout: Layout, types: Sequence[type[pl.DataType]]) -> p
             null_values={name: "NA" for name, dtype in schema.items() if dtype != pl.String},
             glob=False,
         )
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # as at a lone `"`
+    except POLARS_FAILURES:
         return None
 
 

@@ -84,11 +84,6 @@ class MixedModel(Grouped):
         """The same without those effects."""
         return frozen(self._predictor.linear(self._predictor.frame))
 
-    @property
-    def residuals(self) -> Floats:
-        """The response less the fitted value, for the rows used."""
-        return frozen(self.frame.response() - self.fitted)
-
     @cached_property
     def wald(self) -> Wald:
         return Wald(self.frame.design, self.solution, self.sigma, self.mixed.satterthwaite)

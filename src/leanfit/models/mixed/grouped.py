@@ -22,6 +22,7 @@ from leanfit.kernels.influence import Influence, influence
 from leanfit.kernels.scores import ratio
 from leanfit.models.mixed.groups import Groups
 from leanfit.models.regression import Regression
+from leanfit.models.residuals import Residuals
 from leanfit.numerics.arrays import Floats, Ints, frozen
 from leanfit.numerics.blocks import RowSource
 from leanfit.numerics.mixed import Grouping, MixedSolution
@@ -30,7 +31,7 @@ _FEWEST_TO_HOLD_OUT = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Grouped(Regression):
+class Grouped(Residuals, Regression):
     """`solution` is that of the fixed effects, by generalised least squares."""
 
     mixed: MixedSolution
@@ -60,10 +61,6 @@ class Grouped(Regression):
     @abstractmethod
     def singular_notes(self) -> list[str]:
         """What is at its bound, if anything is, and what to try."""
-
-    @property
-    def weighted_residuals(self) -> Floats:
-        return np.asarray(self.residuals * np.sqrt(self._weights))
 
     @property
     def sigma(self) -> float:

@@ -16,6 +16,7 @@ from leanfit.numerics.arrays import Bools, Floats, quiet
 from leanfit.numerics.nonlinear.descent import Bounds, Descent, Problem, best_descent, minimise
 from leanfit.numerics.nonlinear.grid import best_of_grid
 from leanfit.numerics.nonlinear.surface import Levels
+from leanfit.numerics.reduce import SQUARABLE
 
 _SAMPLED_ROWS = 400
 _MOST_STARTS = 3
@@ -86,7 +87,7 @@ def _undefined(problem: Problem, design: CurveDesign, given: Floats, frame: Fram
             f"defined for every value of {quoted(design.curve.columns)}, or give `start`."
         )
     start = given if problem.bounds is None else given.clip(*problem.bounds)
-    is_bad = ~(np.abs(problem.surface.linearised(start)) < 1e150).all(axis=0)
+    is_bad = ~(np.abs(problem.surface.linearised(start)) < SQUARABLE).all(axis=0)
     if not is_bad.any():
         return LeanfitError("The values are too large to square. Rescale the largest columns.")
     others = int(is_bad.sum()) - 1

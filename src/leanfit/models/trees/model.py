@@ -22,6 +22,7 @@ from leanfit.kernels.scores import Score, ratio
 from leanfit.models.fit import View
 from leanfit.models.flexible import Flexible, require_plain_predictors
 from leanfit.numerics.arrays import Floats, Ints, frozen
+from leanfit.numerics.reduce import SQUARABLE
 from leanfit.numerics.trees.growing import Branch, Limits, Response, grow
 from leanfit.numerics.trees.importance import importances
 from leanfit.numerics.trees.pruning import Path, pruning_path
@@ -310,7 +311,7 @@ def _predictors(frame: Frame) -> Predictors:
 
 def _response(frame: Frame, levels: tuple[str, ...]) -> Response:
     if not levels:
-        if not np.abs(values := frame.response()).max() < 1e150:
+        if not np.abs(values := frame.response()).max() < SQUARABLE:
             raise LeanfitError("The values are too large to square. Rescale the response.")
         return Response(values, frame.weights, 0)
     codes = as_factor(frame.variable(frame.design.formula.response)).recode(levels).codes
