@@ -52,9 +52,10 @@ def test_a_grid_chooses_among_formulas():
     assert grid.best_estimator_.fit_.formula.startswith("mass ~")
 
 
-def test_a_column_called_y_stays_a_predictor():
-    fit = FormulaRegressor().fit(X.rename({"bill_depth_mm": "y"}), MASS).fit_
-    assert "y" in fit.terms
+@pytest.mark.parametrize("name", ["y", "y_"])
+def test_a_column_called_y_stays_a_predictor(name):
+    fit = FormulaRegressor().fit(X.rename({"bill_depth_mm": name}), MASS).fit_
+    assert name in fit.terms
 
 
 def test_chances_follow_the_order_of_the_classes():

@@ -76,7 +76,10 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         """The response's name, and the right side."""
         left, tilde, right = self.formula.partition("~")
         if not (tilde and left.strip()):
-            return "y" + "_" * sum(name.rstrip("_") == "y" for name in columns), right or left
+            name = "y"
+            while name in columns:
+                name += "_"
+            return name, right or left
         if not isinstance(response := parse_formula(self.formula).left, Name):
             raise lf.LeanfitError(
                 "Predictions must be on the scale of `y`, so leave out the formula's left side. "
